@@ -1,0 +1,31 @@
+"""Work on all cores. Kernels, NumPy and Polars release the GIL, so threads are enough."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+_PREFIX = "assay-worker"
+
+
+def cores() -> int:
+    """How many threads work may use here: one if this is already a worker."""
+    if threading.current_thread().name.startswith(_PREFIX):
+        return 1
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_parallel(function: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[Answer]:
+    """Like `map`, in order. Work that has not started is dropped if the caller stops early."""
+    items = list(items)
+    if (workers := min(cores(), len(items))) <= 1:
+        yield from map(function, items)
+        return
+    pool = ThreadPoolExecutor(workers, _PREFIX)
+    try:
+        yield from pool.map(function, items)
+    finally:
+        pool.shutdown(cancel_futures=True)

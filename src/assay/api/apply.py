@@ -1,0 +1,32 @@
+"""`apply`: replay on a new file."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Unpack
+
+from assay.api.outcome import Outcome
+from assay.api.run_folder import check_destination, write_run
+from assay.api.tables import Output
+from assay.io import Data, ReadKeywords
+from assay.recipe import storage
+from assay.recipe.fitted import Fitted
+
+
+def apply(
+    run: Fitted | str | PathLike[str],
+    data: Data,
+    output: Output = None,
+    *,
+    drop_rejects: bool = False,
+    no_report: bool = False,
+    **read: Unpack[ReadKeywords],
+) -> Outcome:
+    """Replay a fitted recipe, and with `output` write the table and its own run folder."""
+    fitted = run if isinstance(run, Fitted) else storage.load(Path(run))
+    if output is not None:
+        check_destination(Path(output), [data, run])
+    outcome = Outcome(fitted, fitted.apply(data, drop_rejects=drop_rejects, **read))
+    if output is not None:
+        outcome.output = Path(output)
+        write_run(outcome, outcome.output, report=not no_report)
+    return outcome

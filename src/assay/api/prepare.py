@@ -1,0 +1,56 @@
+"""`prepare`: the main job."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, Unpack
+
+from assay import io
+from assay.advisor.propose import propose
+from assay.api.outcome import Outcome
+from assay.api.run_folder import check_destination, write_run
+from assay.api.tables import Output
+from assay.core.errors import UsageError
+from assay.core.names import plain
+from assay.io import Data, Loaded, ReadKeywords, ReadOptions
+from assay.recipe.applied import Applied
+from assay.recipe.fitted import Fitted, as_table, fit
+from assay.recipe.recipe import Goal, Recipe
+
+
+def prepare(
+    data: Data,
+    output: Output = None,
+    *,
+    target: str | None = None,
+    goal: Goal | None = None,
+    recipe: Any = None,
+    keep: Collection[str] = (),
+    no_report: bool = False,
+    seed: int = 0,
+    **read: Unpack[ReadKeywords],
+) -> Outcome:
+    """Propose a recipe unless one is given, fit it, and with `output` write the table and its run folder."""
+    if goal not in (None, "clean", "model"):
+        raise UsageError(f'the goal is "clean" or "model", not "{goal}".')
+    given = None if recipe is None else Recipe.of(recipe)
+    if output is not None:
+        check_destination(Path(output), [data], Path(recipe) if isinstance(recipe, str | PathLike) else None)
+    loaded = io.read(data, ReadOptions(**read))
+    if given is None:
+        outcome = _proposed(loaded, target, goal or ("clean" if target is None else "model"), keep, seed)
+    else:
+        outcome = Outcome(
+            *fit(replace(given, target=target or given.target, goal=goal or given.goal), loaded, seed=seed)
+        )
+    if output is not None:
+        outcome.output = Path(output)
+        write_run(outcome, outcome.output, report=not no_report)
+    return outcome
+
+
+def _proposed(loaded: Loaded, target: str | None, goal: Goal, keep: Collection[str], seed: int) -> Outcome:
+    draft = propose(as_table(loaded, seed), target, goal, [keep] if isinstance(keep, str) else keep)
+    recipe = Recipe(target=target and plain(loaded.schema.find(target)), goal=goal)
+    return Outcome(Fitted.of(draft, recipe, loaded.reading), Applied(loaded, draft.table), draft.findings)

@@ -1,0 +1,78 @@
+"""The output table and the run folder beside it, which are written together or not at all."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+import polars as pl
+
+from assay.api.outcome import Outcome
+from assay.api.tables import stem
+from assay.core.errors import AssayError
+from assay.core.progress import task
+from assay.io import Data, write
+from assay.io.atomic import replacing_all
+from assay.io.sources import check_output
+from assay.recipe.storage import ARRAYS, FITTED, RECIPE, edited_recipe, write_into
+
+CHANGES, REJECTS, SKIPPED, REPORT, SUMMARY = "changes.parquet", "rejects.csv", "skipped.csv", "report.html", "run.json"
+_OURS = {ARRAYS, FITTED, RECIPE, CHANGES, REJECTS, SKIPPED, REPORT, SUMMARY}
+
+
+def folder_of(output: Path) -> Path:
+    """The run folder of an output.
+
+    >>> folder_of(Path("clean.parquet")).name
+    'clean.assay'
+    """
+    return output.with_name(f"{stem(output)}.assay")
+
+
+def check_destination(output: Path, inputs: Iterable[Data], recipe_file: Path | None = None) -> None:
+    """Refuse, before any work, to write where something of the user's would be lost."""
+    folder, inputs = folder_of(output), list(inputs)
+    check_output(output, [*inputs, recipe_file])
+    check_output(folder, inputs)
+    if output.is_dir() or folder.is_file():
+        raise AssayError(f"{output if output.is_dir() else folder} is in the way. Choose another name for the output.")
+    edited = edited_recipe(folder)
+    if edited and not (recipe_file and recipe_file.exists() and edited.samefile(recipe_file)):
+        raise AssayError(
+            f"{edited} was edited by hand, and this run would replace it. "
+            f"Use it with `assay prepare --recipe {edited}`, or choose another name for the output."
+        )
+
+
+def write_run(outcome: Outcome, output: Path, *, report: bool) -> None:
+    """Write the output and its run folder. The user's own files in the folder, and an edited recipe, stay."""
+    folder = folder_of(output)
+    with task("Writing"), replacing_all(output, folder) as (table, run):
+        run.mkdir()
+        write(outcome.frame, table, outcome.applied.schema)
+        _write_account(outcome, run, report)
+        _carry_over(folder, run)
+
+
+def _write_account(outcome: Outcome, run: Path, report: bool) -> None:
+    from assay.report.html import jsonable, write_page
+
+    write_into(run, outcome.fitted)
+    outcome.changes.write_parquet(run / CHANGES, statistics=False)
+    if outcome.rejects.height:
+        write(outcome.rejects, run / REJECTS)
+    if skipped := outcome.applied.loaded.skipped:
+        write(pl.DataFrame(skipped, ["line", "text"], orient="row"), run / SKIPPED)
+    (run / SUMMARY).write_text(json.dumps(jsonable(outcome.to_json()), ensure_ascii=False, indent=1), "utf-8")
+    if report:
+        write_page(outcome.page(), run / REPORT)
+
+
+def _carry_over(old: Path, new: Path) -> None:
+    import shutil
+
+    own = [path for path in old.iterdir() if path.name not in _OURS] if old.is_dir() else []
+    for path in own + ([edited] if (edited := edited_recipe(old)) else []):
+        if path.is_dir() and not path.is_symlink():
+            shutil.copytree(path, new / path.name, symlinks=True)
+        else:
+            shutil.copy2(path, new / path.name, follow_symlinks=False)

@@ -1,0 +1,20 @@
+"""The command line: a thin face on the library. Nothing heavy is imported until a command runs."""
+
+import importlib
+import pkgutil
+
+import typer
+
+from assay.cli import commands
+from assay.cli.app import build
+
+
+def application() -> typer.Typer:
+    """The `assay` command, with the commands of every module in `assay.cli.commands`."""
+    for module in pkgutil.iter_modules(commands.__path__):
+        importlib.import_module(f"{commands.__name__}.{module.name}")
+    return build()
+
+
+def main() -> None:
+    application()()

@@ -1,0 +1,1 @@
+"""What every layer shares: schemas, steps, tables, notation and errors."""

@@ -1,0 +1,57 @@
+"""The first guess at each column's kind. It is cautious: the advisor looks closer, and gives its reasons."""
+
+import re
+
+import polars as pl
+
+from assay.core.schema import Column, Kind, Schema, default_kind
+
+_LOOKED_AT = 2_000
+_ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|uuid|guid)|id[\W_].*|index|unnamed: 0|row[\W_]?(no|num|number))|.*[a-z]I[dD]")
+_MOST_CLASSES = 10
+_ROWS_PER_CLASS = 5
+
+
+def named_like_id(name: str) -> bool:
+    """Whether the name says that the column identifies something.
+
+    >>> [named_like_id(name) for name in ("PassengerId", "customer_id", "ID", "paid", "Acid")]
+    [True, True, True, False, False]
+    """
+    return _ID_NAME.fullmatch(name.strip()) is not None
+
+
+def infer_schema(frame: pl.DataFrame, source: str = "the table") -> Schema:
+    """A schema for a typed frame."""
+    kinds = {column.name: infer_kind(column) for column in frame}
+    return Schema(
+        (Column(n, dtype, kinds[n], "id" if kinds[n] == "id" else "feature") for n, dtype in frame.schema.items()),
+        source,
+    )
+
+
+def infer_kind(values: pl.Series) -> Kind:
+    """The kind of one typed column."""
+    dtype, present = values.dtype, len(values) - values.null_count()
+    if not (dtype.is_integer() or dtype == pl.String) or present < 2:
+        return default_kind(dtype)
+    if named_like_id(values.name) and values.drop_nulls().n_unique() >= 0.95 * present:
+        return "id"
+    if dtype.is_integer():
+        return "binary" if values.min() == 0 and values.max() == 1 else "numeric"
+    some = values.drop_nulls().gather_every(max(1, present // _LOOKED_AT))
+    distinct = some.n_unique()
+    if distinct <= 2 and values.drop_nulls().n_unique() == 2:
+        return "binary"
+    wordy = distinct > 30 and distinct > len(some) / 2 and some.str.contains(" ", literal=True).sum() > len(some) / 2
+    return "text" if wordy else "nominal"
+
+
+def as_target(column: Column, distinct: int, present: int, whole: bool) -> Column:
+    """The column as a target. Numbers are classes if they take two values, or a few whole values many times each."""
+    few = whole and distinct <= _MOST_CLASSES and present >= _ROWS_PER_CLASS * distinct
+    if column.kind == "numeric" and distinct == 2 and present > 2:
+        return column.but(role="target", kind="binary")
+    if (column.kind == "numeric" and few) or column.kind in ("text", "id"):
+        return column.but(role="target", kind=default_kind(column.dtype) if column.is_number and not few else "nominal")
+    return column.but(role="target")

@@ -1,0 +1,1 @@
+"""Where a table lives and its summaries are computed, one engine a module."""

@@ -1,0 +1,189 @@
+"""The engine for tables that fit in memory."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from assay.core.chance import uniform
+from assay.core.kinds import infer_schema
+from assay.core.log import Log
+from assay.core.names import HIDDEN, RANK, ROW
+from assay.core.schema import Column, Schema, default_kind
+from assay.core.table import ROWS, Aggregate, Covariance, Moments, Stage, Table, has_spread
+
+if TYPE_CHECKING:
+    from assay.core.stored import Array
+
+
+@dataclass(eq=False)
+class LocalTable(Table):
+    """A Polars frame with `ROW`. A stage runs as soon as it is added."""
+
+    frame: pl.DataFrame
+    schema: Schema
+    seed: int = 0
+    audit: bool = True
+    """Without it, changed cells and notices are not logged, which saves time where nobody will read them."""
+    batch_rows: int | None = None
+    """Row-scope stages see at most this many rows at once."""
+    log: Log = field(default_factory=Log)
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, frame: pl.DataFrame, schema: Schema | None = None, seed: int = 0, audit: bool = True) -> LocalTable:
+        """A table of a typed frame, whose rows are numbered from 1 unless it has `ROW`."""
+        if ROW not in frame.columns:
+            frame = frame.with_columns(pl.int_range(1, frame.height + 1, dtype=pl.Int64, eager=True).alias(ROW))
+        return cls(frame, infer_schema(frame.drop(ROW)) if schema is None else schema, seed, audit)
+
+    @property
+    def height(self) -> int:
+        return self.frame.height
+
+    def missing(self, columns: Sequence[str]) -> dict[str, int]:
+        return {name: self.frame[name].null_count() for name in columns}
+
+    def distinct(self, columns: Sequence[str]) -> dict[str, int]:
+        gaps = self.missing(columns)
+        typed = [name for name in columns if gaps[name] < self.height]
+        found = self.frame[typed].select(pl.all().n_unique()).row(0, named=True) if typed else {}
+        return {name: found[name] - (gaps[name] > 0) if name in found else 0 for name in columns}
+
+    def moments(self, columns: Sequence[str]) -> dict[str, Moments]:
+        return {name: _moments(self._finite(name)) for name in columns}
+
+    def quantiles(self, columns: Sequence[str], shares: Sequence[float]) -> dict[str, list[float]]:
+        if not columns or not shares:
+            return {name: [] for name in columns}
+        values = pl.DataFrame([self._finite(name) for name in columns])
+        found = values.select(pl.all().quantile(list(shares), "linear")).row(0, named=True)
+        return {name: [value for value in found[name] or [] if value is not None] for name in columns}
+
+    def counts(self, columns: Sequence[str], most: int | None = None) -> dict[str, pl.DataFrame]:
+        def tally(name: str) -> pl.DataFrame:
+            found = self.frame[name].drop_nulls().rename("value").value_counts()
+            if found.height == 0:
+                return found.cast({"count": pl.Int64})
+            if most is not None and found.height > most:
+                found = found.top_k(most, by=["count", "value"], reverse=[False, True])
+            return found.sort("count", "value", descending=[True, False]).cast({"count": pl.Int64})
+
+        return {name: tally(name) for name in columns}
+
+    def groups(self, by: Sequence[str], measures: Mapping[str, tuple[Aggregate, str]] | None = None) -> pl.DataFrame:
+        wanted = [pl.len().cast(pl.Int64).alias(ROWS)]
+        wanted += [aggregated(function, column).alias(name) for name, (function, column) in (measures or {}).items()]
+        if not by:
+            return self.frame.select(wanted)
+        # Polars' in-memory engine adds each group's values in row order, so sums are the same on every run.
+        return self.frame.lazy().group_by(by).agg(wanted).sort(by, nulls_last=True).collect(engine="in-memory")
+
+    def covariance(self, columns: Sequence[str]) -> Covariance:
+        import numpy as np
+
+        values = self._matrix(columns)
+        values = values[~np.isnan(values).any(axis=1)]
+        means = values.mean(axis=0) if len(values) else np.zeros(len(columns))
+        values -= means
+        return Covariance(len(values), means, values.T @ values / max(len(values) - 1, 1))
+
+    def correlation(self, columns: Sequence[str]) -> Array:
+        import numpy as np
+
+        moments = self.moments(columns).values()
+        values = self._matrix(columns)
+        values -= [m.mean for m in moments]
+        values /= [m.std or math.inf for m in moments]
+        gaps = np.isnan(values)
+        with np.errstate(all="ignore"):
+            if gaps.any():
+                values[gaps] = 0
+                known = (~gaps).astype(np.float64)
+                pairs, sums = known.T @ known, values.T @ known
+                spread = (values * values).T @ known - sums**2 / pairs
+                products = values.T @ values - sums * sums.T / pairs
+                spread[spread < 1e-12 * pairs] = np.nan
+            else:
+                products = values.T @ values
+                spread = np.diag(products)[:, None]
+            return np.asarray(np.clip(products / np.sqrt(spread * spread.T), -1, 1))
+
+    def sample(self, most: int, columns: Sequence[str] | None = None) -> pl.DataFrame:
+        frame = self.frame if columns is None else self.frame[list(dict.fromkeys([*columns, ROW]))]
+        if frame.height <= most:
+            return frame
+        chosen = frame.select(in_sample(most, frame.height, self.seed)).to_series().arg_true().head(most)
+        self.note(f"Learned from a sample of {len(chosen):,} of {frame.height:,} rows.")
+        return frame[chosen]
+
+    def derive(self, values: Mapping[str, pl.Expr]) -> LocalTable:
+        frame = self.frame.with_columns(value.alias(name) for name, value in values.items())
+        dtypes = frame.schema
+        new = [Column(n, dtypes[n], default_kind(dtypes[n])) for n in values if not n.startswith(HIDDEN)]
+        return replace(self, frame=frame, schema=self.schema.updated(new))
+
+    def where(self, condition: pl.Expr) -> LocalTable:
+        return replace(self, frame=self.frame.filter(condition))
+
+    def ranked(self, by: Sequence[str]) -> LocalTable:
+        place = pl.int_range(pl.len(), dtype=pl.Int64)
+        return replace(self, frame=self.frame.with_columns((place.over(by) if by else place).alias(RANK)))
+
+    def described(self, schema: Schema) -> LocalTable:
+        return replace(self, schema=schema)
+
+    def then(self, stage: Stage) -> LocalTable:
+        whole = self.batch_rows is None or stage.scope != "row" or self.height == 0
+        batches = [self.frame] if whole else self.frame.iter_slices(self.batch_rows or 1)
+        frames, logs = zip(*(stage(batch, self.audit) for batch in batches), strict=True)
+        return replace(self, frame=pl.concat(frames), schema=stage.schema, log=sum(logs, self.log))
+
+    def collect(self) -> tuple[pl.DataFrame, Log]:
+        return self.frame, self.log
+
+    def _finite(self, name: str) -> pl.Series:
+        values = self.frame[name]
+        if values.dtype.is_float() and not math.isfinite(values.sum()):
+            values = values.set(~values.is_finite().fill_null(True), None)
+        return values.cast(pl.Float64)
+
+    def _matrix(self, columns: Sequence[str]) -> Array:
+        return pl.DataFrame([self._finite(name) for name in columns]).to_numpy(writable=True)
+
+
+def aggregated(function: Aggregate, column: str) -> pl.Expr:
+    """One measure of `Table.groups`."""
+    values = pl.col(column)
+    match function:
+        case "count":
+            return values.count().cast(pl.Int64)
+        case "distinct":
+            return values.drop_nulls().n_unique().cast(pl.Int64)
+        case "min" | "max":
+            return values.min() if function == "min" else values.max()
+    measure: pl.Expr = getattr(values.cast(pl.Float64), function)()
+    return measure
+
+
+def in_sample(most: int, height: int, seed: int) -> pl.Expr:
+    """Whether a row belongs to `Table.sample`. The share is set a little low, so that the cap hardly ever cuts."""
+    return uniform(pl.col(ROW), seed) < max(most - 3 * math.sqrt(most), most / 2) / height
+
+
+def _moments(values: pl.Series) -> Moments:
+    count = len(values) - values.null_count()
+    if count == 0:
+        return Moments(0, 0.0, 0.0, 0.0, 0.0)
+    low, high = float(values.min()), float(values.max())  # type: ignore[arg-type]
+    if not has_spread(low, high):
+        return Moments(count, low, 0.0, low, high)
+    # Squares of very large or small values leave the range of a float; scaling by a power of two is exact.
+    exponent = math.frexp(max(abs(low), abs(high)))[1]
+    unit = 2.0 ** max(min(exponent, 1000), -1000) if abs(exponent) > 300 else 1.0
+    scaled = values if unit == 1 else values / unit
+    return Moments(count, float(scaled.mean()) * unit, float(scaled.std()) * unit, low, high)  # type: ignore[arg-type]

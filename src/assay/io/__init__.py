@@ -1,0 +1,7 @@
+"""Reading and writing tables, one format a module."""
+
+from assay.io.loaded import Data, Expected, Loaded, Reading, ReadKeywords, ReadOptions
+from assay.io.reading import read
+from assay.io.writing import write
+
+__all__ = ["Data", "Expected", "Loaded", "ReadKeywords", "ReadOptions", "Reading", "read", "write"]

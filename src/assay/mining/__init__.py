@@ -1,0 +1,1 @@
+"""Rules, itemsets and subgroups."""

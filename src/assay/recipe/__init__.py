@@ -1,0 +1,1 @@
+"""Fitting, replaying, auditing and storing recipes."""

@@ -1,0 +1,145 @@
+"""A fitted recipe, and its replay on new data."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Unpack
+
+import polars as pl
+
+from assay.core.effects import Reshape
+from assay.core.errors import AssayError, did_you_mean
+from assay.core.log import Notice
+from assay.core.names import plain
+from assay.core.progress import task
+from assay.core.schema import Schema
+from assay.core.table import Table
+from assay.core.wording import listing
+from assay.engines.local import LocalTable
+from assay.io import Data, Expected, Loaded, Reading, ReadKeywords, ReadOptions, read
+from assay.recipe.applied import Applied
+from assay.recipe.drift import Baseline, compare
+from assay.recipe.fitter import Fitter
+from assay.recipe.recipe import Recipe
+from assay.recipe.runner import FittedStep, Mode, Runner, step_errors
+
+
+@dataclass(frozen=True, repr=False)
+class Fitted:
+    """A recipe with everything that it learned. It is plain data, and replays on any file with the same columns."""
+
+    recipe: Recipe
+    steps: list[FittedStep]
+    input: Schema
+    output: Schema
+    reading: Reading
+    baseline: Baseline | None
+    seed: int
+
+    @classmethod
+    def of(cls, fitter: Fitter, recipe: Recipe, reading: Reading, *, baseline: bool = True) -> Fitted:
+        """The result of a fit whose steps have all been added. Without a baseline, replay reports no drift."""
+        schemas, recipe = (fitter.source.schema, fitter.table.schema), replace(recipe, steps=list(fitter.steps))
+        return cls(recipe, fitter.fitted, *schemas, reading, fitter.baseline() if baseline else None, fitter.table.seed)
+
+    def __repr__(self) -> str:
+        steps = ", ".join(fitted.step.step for fitted in self.steps)
+        return f"Fitted([{steps}], {len(self.input)} columns in, {len(self.output)} out)"
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a folder that `assay.load` and `assay apply` read."""
+        from assay.recipe.storage import save
+
+        save(self, Path(path))
+
+    def apply(self, data: Data, *, drop_rejects: bool = False, **options: Unpack[ReadKeywords]) -> Applied:
+        """Replay on new data. Rows that fail a quality step are listed but kept, unless `drop_rejects`."""
+        loaded = read(data, ReadOptions(**options), self.expected)
+        return self.run(loaded, "drop" if drop_rejects else "replay")
+
+    @property
+    def expected(self) -> Expected:
+        """What `assay.io.read` needs in order to read a new file as this recipe's input."""
+        return Expected(self.input, self.reading)
+
+    def run(self, loaded: Loaded, mode: Mode, *, audit: bool = True) -> Applied:
+        """Replay on data that was read with `expected`."""
+        table, notices = self.replay(as_table(loaded, self.seed, audit), mode, watch=audit)
+        return Applied(loaded, table, notices)
+
+    def replay(self, table: Table, mode: Mode, *, watch: bool = False) -> tuple[Table, list[Notice]]:
+        """Replay on a table of any engine, whose columns have the input's types. `watch` looks for drift."""
+        table, notices = self._matched(table)
+        drift_at = self.baseline.after if watch and self.baseline else None
+        with task("Replaying", len(self.steps)) as advance:
+            for place, fitted in enumerate([*self.steps, None]):
+                if self.baseline and place == drift_at:
+                    notices += compare(self.baseline, table)
+                if fitted and not fitted.step.training_only:
+                    table = self._replay_step(fitted, table, mode)
+                    advance()
+        return table, notices
+
+    def _replay_step(self, fitted: FittedStep, table: Table, mode: Mode) -> Table:
+        step, columns = fitted.step, [name for name in fitted.columns if name in table.schema]
+        if fitted.columns and not columns and not fitted.added:
+            return table
+        with step_errors(step.step):
+            adapted = replace(fitted, state=step.adapt(fitted.state, table, columns))
+            runner = Runner(adapted, table.schema, mode, self.seed)
+            after = table.then(runner)
+            if mode == "score" and isinstance(runner.probe, Reshape) and after.height != table.height:
+                raise AssayError("it changes the number of rows, and here every row needs a result. Run it beforehand.")
+        return after
+
+    def _matched(self, table: Table) -> tuple[Table, list[Notice]]:
+        """The table with the training columns' meaning and order, and what it has beyond them."""
+        found = table.schema
+        extras = [column for column in found if column.name not in self.input]
+        absent = [name for name in self.input.names if name not in found]
+        if absent and (needed := [name for name in absent if name not in self._optional()]):
+            hint = did_you_mean(plain(needed[0]), [plain(column.name) for column in extras])
+            raise AssayError(
+                f"{found.source} lacks {listing(needed, 10)}, which the recipe was fitted with.{hint} "
+                "Add or rename the column, or fit a recipe without it."
+            )
+        known = [
+            old.but(dtype=found[old.name].dtype) if old.dtype != pl.Null else found[old.name]
+            for old in self.input
+            if old.name in found
+        ]
+        # A model takes exactly the columns that it was fitted on; a table for people loses none.
+        for_people = (self.recipe.goal or ("model" if self.recipe.target else "clean")) == "clean"
+        made = {name for fitted in self.steps for name in fitted.added} | set(self.output.names)
+        kept = {column.name: column.but(role="extra") for column in extras if for_people and column.name not in made}
+        fate = {True: "passed through as it is", False: "left out"}
+        notices = [
+            Notice("replay", plain(c.name), "extra", f"is not in the training file; {fate[c.name in kept]}")
+            for c in extras
+        ]
+        return table.described(Schema([*known, *kept.values()], found.source)), notices
+
+    def _optional(self) -> set[str]:
+        """Input columns that replay can do without: the target, and those that are removed before any real use."""
+        used = set(self.output.names)
+        for fitted in self.steps:
+            if not fitted.step.training_only:
+                used.update([] if fitted.step.columnwise else fitted.columns)
+                for named in fitted.step.named_columns().values():
+                    used.update([named] if isinstance(named, str) else named)
+        return {column.name for column in self.input if column.role == "target" or column.name not in used}
+
+
+def as_table(loaded: Loaded, seed: int = 0, audit: bool = True) -> LocalTable:
+    """What was read, as a table of the local engine."""
+    return LocalTable.of(loaded.numbered, loaded.schema, seed, audit)
+
+
+def fit(recipe: Recipe, loaded: Loaded, *, seed: int = 0, audit: bool = True) -> tuple[Fitted, Applied]:
+    """Fit a recipe, and give the training output with it."""
+    fitter = Fitter(as_table(loaded, seed, audit), recipe.target)
+    for step in recipe.steps:
+        fitter.add(step)
+    return Fitted.of(fitter, recipe, loaded.reading), Applied(loaded, fitter.table)

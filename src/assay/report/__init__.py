@@ -1,0 +1,1 @@
+"""Pages and charts, shared by reports, notebooks and the Explorer."""

@@ -1,0 +1,1 @@
+"""One-pass samples of files and streams."""

@@ -1,0 +1,1 @@
+"""Recipes and rule models as scikit-learn estimators."""
