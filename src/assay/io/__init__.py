@@ -1,7 +1,7 @@
 """Reading and writing tables, one format a module."""
 
 from assay.io.loaded import Data, Expected, Loaded, Reading, ReadKeywords, ReadOptions
-from assay.io.reading import read
+from assay.io.reading import batches, read
 from assay.io.writing import write
 
-__all__ = ["Data", "Expected", "Loaded", "ReadKeywords", "ReadOptions", "Reading", "read", "write"]
+__all__ = ["Data", "Expected", "Loaded", "ReadKeywords", "ReadOptions", "Reading", "batches", "read", "write"]

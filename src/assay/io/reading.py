@@ -1,27 +1,197 @@
-"""Reads any source as a typed table."""
+"""Reads any source: as one typed table, or as batches that are not yet typed."""
 
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
 
 import polars as pl
 
-from assay.core.errors import AssayError
-from assay.io.frames import from_frame
+from assay.core.errors import AssayError, located
+from assay.core.names import guard, loose, plain
+from assay.core.schema import Column
+from assay.core.wording import count, listing
+from assay.io.batch import WHOLE, Batch, check_malformed, joined
+from assay.io.frames import read_frame
 from assay.io.loaded import Data, Expected, Loaded, Reading, ReadOptions
+from assay.io.sources import Stream, files_of, opened
 from assay.io.values import type_columns
+
+BATCH_BYTES = 32 << 20
+Reader = Callable[[Stream, ReadOptions, Expected | None, int], Iterator[Batch]]
+"""A format's reader. It gives at least one batch, which may have no rows."""
+
+_MODULES = {"csv": "delimited", "json": "records", "jsonl": "records"}
+_ARFF = re.compile(rb"(?i)(?:\s|%[^\n]*\n)*+@(?:relation|attribute)\s")
+_JSON = re.compile(rb'\s*(?:\[\s*[{\[\]]|\{\s*["}])')
+_UNREADABLE = {b"%PDF": "a PDF", b"SQLite format 3": "a SQLite database; give it as sqlite:///PATH with --table"}
 
 
 def read(data: Data, options: ReadOptions | None = None, expected: Expected | None = None) -> Loaded:
     """Read a table. With `expected`, its columns get the names and types of a fitted recipe's input."""
     options = options or ReadOptions()
+    whole = joined(list(batches(data, options, expected, WHOLE)))
+    void = [name for name in whole.unnamed if whole.frame[name].null_count() == whole.frame.height]
+    void = [name for name in void if not (expected and name in expected.schema)]
+    if void:
+        whole.frame, whole.text = whole.frame.drop(void), [name for name in whole.text if name not in void]
+        whole.notes.append(f"Dropped {count(len(void), 'column')} with neither a name nor a value.")
+    reading = Reading(
+        source_name(data), whole.format, options, whole.rows_read, whole.empty_rows, whole.layout, whole.notes
+    )
+    return typed(whole, reading, expected)
+
+
+def typed(batch: Batch, reading: Reading, expected: Expected | None) -> Loaded:
+    """A batch with its columns typed."""
+    loaded = type_columns(batch.frame, reading, expected, text=batch.text)
+    declared = [_as_declared(c, batch) for c in loaded.schema if c.name in batch.declared and expected is None]
+    return replace(
+        loaded,
+        schema=loaded.schema.updated(declared) if declared else loaded.schema,
+        rows=None if isinstance(batch.rows, int) and not batch.rows else batch.row_numbers,
+        lines=batch.lines,
+        malformed=batch.malformed,
+        skipped=batch.skipped,
+    )
+
+
+def _as_declared(column: Column, batch: Batch) -> Column:
+    said = batch.declared[column.name]
+    if column.kind == "id" and "levels" not in said:  # No format can declare an id.
+        return column
+    return column.but(**({"role": "feature"} | said))
+
+
+def source_name(data: Data) -> str:
+    """What messages call a source."""
     if not isinstance(data, str | PathLike):
-        frame = from_frame(data)
-        return type_columns(frame, Reading("the table", "frame", options, frame.height), expected, text=[])
-    path = Path(data)
-    if not path.is_file():
-        raise AssayError(f"{path}: no such file.")
-    if path.suffix == ".parquet":
-        frame = from_frame(pl.read_parquet(path, glob=False))
-        return type_columns(frame, Reading(path.name, "parquet", options, frame.height), expected, text=[])
-    frame = from_frame(pl.read_csv(path, infer_schema=False, separator=options.delimiter or ",", glob=False))
-    return type_columns(frame, Reading(path.name, "csv", options, frame.height), expected, text=frame.columns)
+        return "the table"
+    return "standard input" if data == "-" else Path(data).name or str(data)
+
+
+def batches(
+    data: Data, options: ReadOptions | None = None, expected: Expected | None = None, batch_bytes: int = BATCH_BYTES
+) -> Iterator[Batch]:
+    """The rows of a source in at least one batch, each from about `batch_bytes` of it.
+
+    Delimited text, JSON Lines and Parquet are read as the batches are asked for; other formats come whole. A later
+    batch may have further columns. Too many malformed rows are an error at the end of their file.
+    """
+    if not isinstance(data, str | PathLike):
+        yield _matched(read_frame(data), expected)
+        return
+    # A new kind of source, such as a database URL, branches off here.
+    files = files_of(data)
+    if len(files) == 1:
+        yield from _file_batches(files[0], options or ReadOptions(), expected, batch_bytes)
+    else:
+        yield from _like_files(files, options or ReadOptions(), expected, batch_bytes)
+
+
+def _file_batches(path: Path | None, options: ReadOptions, expected: Expected | None, size: int) -> Iterator[Batch]:
+    with located(str(path or "standard input")), opened(path) as stream:
+        format = _format_of(stream)
+        module = _MODULES.get(format, format)
+        reader: Reader = getattr(import_module(f"assay.io.{module}"), f"read_{module}")
+        first, malformed, rows = None, 0, 0
+        for batch in reader(stream, options, expected, size):
+            batch.format, batch.frame = batch.format or format, guard(batch.frame)
+            batch.layout, stream.layout = [*stream.layout, *batch.layout], []
+            malformed, rows = malformed + batch.malformed.height, rows + batch.rows_read - batch.empty_rows
+            if first is None and malformed:
+                first = batch.malformed.select("line", "reason").row(0)
+            yield _matched(batch, expected)
+        if first is not None:
+            check_malformed(first, malformed, rows)
+
+
+def _format_of(stream: Stream) -> str:
+    """The format by the content, since names lie. The extension settles only what the first bytes leave open."""
+    if stream.head.startswith(b"PAR1") and (b"\0" in stream.head or stream.suffix == ".parquet"):
+        return "parquet"
+    if stream.head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return "workbook"
+    for magic, what in _UNREADABLE.items():
+        if stream.head.startswith(magic):
+            raise AssayError(f"this is {what}, not a table file.")
+    start = stream.head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
+    if _ARFF.match(start) or (stream.suffix == ".arff" and start.lstrip().startswith(b"%")):
+        return "arff"
+    if _JSON.match(start) or (stream.suffix in (".json", ".jsonl", ".ndjson") and re.search(rb"(?m)^\s*[\[{]", start)):
+        return "json"
+    if re.match(rb"(?i)\s*<(?:!doctype|html|\?xml|table)", start):
+        raise AssayError("this is a web page or XML, not a table file. Export the table as CSV or xlsx.")
+    return "csv"
+
+
+def _like_files(
+    files: list[Path | None], options: ReadOptions, expected: Expected | None, size: int
+) -> Iterator[Batch]:
+    """The files one after another, with the first one's names. Rows are counted on, and lines start anew."""
+    names: list[str] = []
+    rows = 0
+    for path in files:
+        before, name = rows, source_name(path)
+        if path is not None and not path.stat().st_size and (names or path != files[-1]):
+            continue
+        for index, batch in enumerate(_file_batches(path, options, expected, size)):
+            own = [column for column in batch.frame.columns if column not in batch.unnamed or batch.headless]
+            if not names:
+                names, batch.layout = own, [count(len(files), "file"), *batch.layout]
+            renames = _loose_matches(own, names)
+            odd = sorted({renames.get(column, column) for column in own} ^ set(names))
+            if odd and index == 0 and batch.format != "jsonl":
+                if len(odd) > len(names) / 2:
+                    raise AssayError(
+                        f"{path}: its columns are not those of {files[0]} (they differ in {listing(odd)}). "
+                        "Name only like files, with a pattern such as folder/sales*.csv."
+                    )
+                batch.notes.append(f"Its columns differ from those of the first file in {listing(odd)}.")
+            rows += batch.rows_read
+            yield replace(
+                _renamed(batch, renames),
+                rows=batch.rows + before,
+                lines=batch.lines - before if isinstance(batch.lines, int) else batch.lines,
+                malformed=batch.malformed.with_columns(
+                    pl.col("row") + before, reason=pl.col("reason") + f" (in {name})"
+                ),
+                skipped=[(line, f"{name}: {text}") for line, text in batch.skipped],
+                notes=[f"{name}: {note}" for note in batch.notes],
+            )
+
+
+def _matched(batch: Batch, expected: Expected | None) -> Batch:
+    """The batch with the names of the fitted input: by position if it has none, else across case and spacing."""
+    if expected is None or (names := batch.frame.columns) == (wanted := expected.schema.names):
+        return batch
+    if batch.headless and not set(names) >= set(wanted):
+        for choice in (wanted, [column.name for column in expected.schema if column.role != "target"]):
+            if len(choice) == len(names):
+                batch.notes += ["It has no header, so its columns were taken in the order of the training file."]
+                return _renamed(batch, dict(zip(names, choice, strict=True)))
+    renames = _loose_matches(names, wanted)
+    if renames:
+        batch.notes += [f"Matched by case and spacing: {listing(map(plain, renames))}."]
+    return _renamed(batch, renames)
+
+
+def _loose_matches(names: list[str], wanted: list[str]) -> dict[str, str]:
+    spare, sought = set(names) - set(wanted), set(wanted) - set(names)
+    by_key, uses = {loose(name): name for name in sought}, Counter(map(loose, [*spare, *sought]))
+    return {n: by_key[key] for n in names if n in spare and (key := loose(n)) in by_key and uses[key] == 2}
+
+
+def _renamed(batch: Batch, names: dict[str, str]) -> Batch:
+    if not names:
+        return batch
+    return replace(
+        batch,
+        frame=batch.frame.rename(names),
+        text=[names.get(name, name) for name in batch.text],
+        declared={names.get(name, name): said for name, said in batch.declared.items()},
+        unnamed=[name for name in batch.unnamed if name not in names],
+    )

@@ -1,0 +1,128 @@
+"""What every format gives: rows of named columns, not yet typed, with an account of all that was left out."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+from assay.core.errors import AssayError
+from assay.core.names import guarded, unique_name
+from assay.core.wording import count, listing
+from assay.io.loaded import MALFORMED
+
+NO_MALFORMED = pl.DataFrame(schema=MALFORMED)
+MOST_MALFORMED = 0.01
+WHOLE = 1 << 40
+"""The batch size that tells a reader that all rows are wanted at once."""
+
+
+@dataclass
+class Batch:
+    """Consecutive rows of a source. Names are guarded. `layout` and `notes` hold only what is new in this batch."""
+
+    frame: pl.DataFrame
+    text: Sequence[str] = ()
+    """The columns that came without a type, and are still strings."""
+    rows: pl.Series | int = 0
+    """The 1-based source row of each row, or, if none was left out, how many source rows came before."""
+    lines: pl.Series | int = 0
+    """The source line of each row, or the number to add to its source row."""
+    malformed: pl.DataFrame = field(default_factory=lambda: NO_MALFORMED)
+    skipped: list[tuple[int, str]] = field(default_factory=list)
+    empty_rows: int = 0
+    layout: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    declared: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """What the source itself says of a column, as fields of `Column`."""
+    unnamed: Sequence[str] = ()
+    """Columns that had no name. The ones that turn out to have no value either are dropped."""
+    headless: bool = False
+    """Whether the source names no column at all."""
+    format: str = ""
+
+    @property
+    def rows_read(self) -> int:
+        return self.frame.height + self.malformed.height + self.empty_rows
+
+    @property
+    def row_numbers(self) -> pl.Series:
+        if isinstance(self.rows, int):
+            return pl.int_range(self.rows + 1, self.rows + self.frame.height + 1, eager=True)
+        return self.rows
+
+    @property
+    def line_numbers(self) -> pl.Series:
+        return self.row_numbers + self.lines if isinstance(self.lines, int) else self.lines
+
+
+def joined(batches: Sequence[Batch]) -> Batch:
+    """All batches of a source as one. A column that has different types in different batches becomes text."""
+    first = batches[0]
+    if len(batches) == 1:
+        return first
+    frames, mixed = _alike([batch.frame for batch in batches])
+    gapless = all(isinstance(b.rows, int) and b.rows_read == b.frame.height for b in batches)
+    in_step = all(isinstance(b.lines, int) and isinstance(first.lines, int) and b.lines == first.lines for b in batches)
+    return Batch(
+        pl.concat(frames, how="diagonal_relaxed", rechunk=False),
+        text=_distinct([*(batch.text for batch in batches), mixed]),
+        rows=first.rows if gapless else pl.concat([batch.row_numbers for batch in batches]),
+        lines=first.lines if in_step else pl.concat([batch.line_numbers for batch in batches]),
+        malformed=pl.concat([batch.malformed for batch in batches]),
+        skipped=[line for batch in batches for line in batch.skipped],
+        empty_rows=sum(batch.empty_rows for batch in batches),
+        layout=_distinct(batch.layout for batch in batches),
+        notes=_distinct(batch.notes for batch in batches),
+        declared=_agreed(batches),
+        unnamed=_distinct(batch.unnamed for batch in batches),
+        headless=first.headless,
+        format=first.format,
+    )
+
+
+def _distinct(lists: Iterable[Iterable[str]]) -> list[str]:
+    return list(dict.fromkeys(item for items in lists for item in items))
+
+
+def _agreed(batches: Sequence[Batch]) -> dict[str, dict[str, Any]]:
+    first = batches[0].declared
+    return {name: said for name, said in first.items() if all(b.declared.get(name, said) == said for b in batches)}
+
+
+def _alike(frames: list[pl.DataFrame]) -> tuple[list[pl.DataFrame], list[str]]:
+    from assay.io.cell_text import as_text
+
+    types: dict[str, set[pl.DataType]] = {}
+    for frame in frames:
+        for name, dtype in frame.schema.items():
+            types.setdefault(name, set()).update([dtype] if dtype != pl.Null else [])
+    mixed = [name for name, found in types.items() if len(found) > 1]
+    return [frame.with_columns(as_text(frame[name]) for name in mixed if name in frame) for frame in frames], mixed
+
+
+def column_names(written: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Distinct, guarded names for columns as they were written, and a note if any had to change.
+
+    >>> column_names(["a", "", "a", "a_2"])[0]
+    ['a', 'column_2', 'a_3', 'a_2']
+    """
+    taken, names, repeated = {guarded(name) for name in written}, dict[str, None](), []
+    for position, name in enumerate(written, 1):
+        chosen = guarded(name)
+        if not name or chosen in names:
+            wanted = name or f"column_{position}"
+            chosen = unique_name(wanted if len(repeated) < 1000 else f"{wanted}_{position}", taken)
+            taken.add(chosen)
+            repeated += [chosen] if name else []
+        names[chosen] = None
+    return list(names), [f"Repeated column names were numbered: {listing(repeated)}."] if repeated else []
+
+
+def check_malformed(first: tuple[int, str], malformed: int, rows: int) -> None:
+    """Refuse a table that has too many malformed rows to be trusted."""
+    if malformed > max(1, MOST_MALFORMED * rows):
+        raise AssayError(
+            f"line {first[0]}: {first[1]}. In all, {malformed:,} of {count(rows, 'row')} are malformed, too many to "
+            "set aside. Mend them or, if the layout was misjudged, give --delimiter or --header-row."
+        )
