@@ -1,0 +1,1 @@
+"""Steps that turn numbers into bins, and labels into broader ones."""
