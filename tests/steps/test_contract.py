@@ -178,7 +178,7 @@ def test_any_batch_size(step, trained):
     loaded, whole = read(NEW, expected=fitted.expected), fitted.apply(NEW)
     table = as_table(loaded)
     table.batch_rows = 7
-    batched = Applied(loaded, fitted.replay(table, "replay")[0])
+    batched = Applied(loaded, table, *fitted.replay(table, "replay"))
     same(batched.frame, whole.frame)
     same(sorted_changes(batched), sorted_changes(whole))
     same(batched.rejects, whole.rejects)

@@ -25,8 +25,7 @@ def apply(
     fitted = run if isinstance(run, Fitted) else storage.load(Path(run))
     if output is not None:
         check_destination(Path(output), [data, run])
-    outcome = Outcome(fitted, fitted.apply(data, drop_rejects=drop_rejects, **read))
+    outcome = Outcome(fitted, fitted.apply(data, drop_rejects=drop_rejects, **read), replayed=True)
     if output is not None:
-        outcome.output = Path(output)
-        write_run(outcome, outcome.output, report=not no_report)
+        write_run(outcome, Path(output), report=not no_report)
     return outcome

@@ -14,8 +14,7 @@ from assay.api.tables import Output
 from assay.core.errors import UsageError
 from assay.core.names import plain
 from assay.io import Data, Loaded, ReadKeywords, ReadOptions
-from assay.recipe.applied import Applied
-from assay.recipe.fitted import Fitted, as_table, fit
+from assay.recipe.fitted import Fitted, as_table, fit, trained
 from assay.recipe.recipe import Goal, Recipe
 
 
@@ -31,7 +30,13 @@ def prepare(
     seed: int = 0,
     **read: Unpack[ReadKeywords],
 ) -> Outcome:
-    """Propose a recipe unless one is given, fit it, and with `output` write the table and its run folder."""
+    """Propose a recipe unless one is given, fit it, and with `output` write the table and its run folder.
+
+    >>> import polars as pl
+    >>> result = prepare(pl.DataFrame({"price": ["$1,200", "$300", "N/A"]}))
+    >>> result.frame["price"].to_list() == [1200, 300, None]
+    True
+    """
     if goal not in (None, "clean", "model"):
         raise UsageError(f'the goal is "clean" or "model", not "{goal}".')
     given = None if recipe is None else Recipe.of(recipe)
@@ -45,12 +50,11 @@ def prepare(
             *fit(replace(given, target=target or given.target, goal=goal or given.goal), loaded, seed=seed)
         )
     if output is not None:
-        outcome.output = Path(output)
-        write_run(outcome, outcome.output, report=not no_report)
+        write_run(outcome, Path(output), report=not no_report)
     return outcome
 
 
 def _proposed(loaded: Loaded, target: str | None, goal: Goal, keep: Collection[str], seed: int) -> Outcome:
     draft = propose(as_table(loaded, seed), target, goal, [keep] if isinstance(keep, str) else keep)
     recipe = Recipe(target=target and plain(loaded.schema.find(target)), goal=goal)
-    return Outcome(Fitted.of(draft, recipe, loaded.reading), Applied(loaded, draft.table), draft.findings)
+    return Outcome(Fitted.of(draft, recipe, loaded.reading), trained(draft, loaded), draft.findings)

@@ -1,10 +1,9 @@
 """The output table and the run folder beside it, which are written together or not at all."""
 
 import json
+import shutil
 from collections.abc import Iterable
 from pathlib import Path
-
-import polars as pl
 
 from assay.api.outcome import Outcome
 from assay.api.tables import stem
@@ -46,6 +45,7 @@ def check_destination(output: Path, inputs: Iterable[Data], recipe_file: Path | 
 def write_run(outcome: Outcome, output: Path, *, report: bool) -> None:
     """Write the output and its run folder. The user's own files in the folder, and an edited recipe, stay."""
     folder = folder_of(output)
+    outcome.output, outcome.folder = output, folder
     with task("Writing"), replacing_all(output, folder) as (table, run):
         run.mkdir()
         write(outcome.frame, table, outcome.applied.schema)
@@ -58,18 +58,16 @@ def _write_account(outcome: Outcome, run: Path, report: bool) -> None:
 
     write_into(run, outcome.fitted)
     outcome.changes.write_parquet(run / CHANGES, statistics=False)
-    if outcome.rejects.height:
+    if outcome.applied.reject_count:
         write(outcome.rejects, run / REJECTS)
-    if skipped := outcome.applied.loaded.skipped:
-        write(pl.DataFrame(skipped, ["line", "text"], orient="row"), run / SKIPPED)
+    if outcome.applied.skipped.height:
+        write(outcome.applied.skipped, run / SKIPPED)
     (run / SUMMARY).write_text(json.dumps(jsonable(outcome.to_json()), ensure_ascii=False, indent=1), "utf-8")
     if report:
         write_page(outcome.page(), run / REPORT)
 
 
 def _carry_over(old: Path, new: Path) -> None:
-    import shutil
-
     own = [path for path in old.iterdir() if path.name not in _OURS] if old.is_dir() else []
     for path in own + ([edited] if (edited := edited_recipe(old)) else []):
         if path.is_dir() and not path.is_symlink():

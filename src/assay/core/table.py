@@ -11,6 +11,7 @@ import polars as pl
 
 from assay.core.kinds import as_target
 from assay.core.log import Log
+from assay.core.notation.conventions import Conventions
 from assay.core.schema import Schema
 
 if TYPE_CHECKING:
@@ -70,6 +71,8 @@ class Table(ABC):
 
     schema: Schema
     seed: int
+    conventions: Conventions
+    """What the user or the file as a whole says about decimal marks and date order."""
     notes: list[str]
     """What the user should know about the fit in hand. Tables made from this one share the list."""
 
@@ -89,6 +92,10 @@ class Table(ABC):
     @abstractmethod
     def distinct(self, columns: Sequence[str]) -> dict[str, int]:
         """The number of different values in each column, not counting gaps."""
+
+    @abstractmethod
+    def matching(self, conditions: Mapping[str, pl.Expr]) -> dict[str, int]:
+        """The number of rows that meet each condition on their own values."""
 
     @abstractmethod
     def moments(self, columns: Sequence[str]) -> dict[str, Moments]: ...

@@ -13,6 +13,7 @@ from assay.core.chance import uniform
 from assay.core.kinds import infer_schema
 from assay.core.log import Log
 from assay.core.names import HIDDEN, RANK, ROW
+from assay.core.notation.conventions import Conventions
 from assay.core.schema import Column, Schema, default_kind
 from assay.core.table import ROWS, Aggregate, Covariance, Moments, Stage, Table, has_spread
 
@@ -29,6 +30,7 @@ class LocalTable(Table):
     seed: int = 0
     audit: bool = True
     """Without it, changed cells and notices are not logged, which saves time where nobody will read them."""
+    conventions: Conventions = field(default_factory=Conventions)
     batch_rows: int | None = None
     """Row-scope stages see at most this many rows at once."""
     log: Log = field(default_factory=Log)
@@ -53,6 +55,10 @@ class LocalTable(Table):
         typed = [name for name in columns if gaps[name] < self.height]
         found = self.frame[typed].select(pl.all().n_unique()).row(0, named=True) if typed else {}
         return {name: found[name] - (gaps[name] > 0) if name in found else 0 for name in columns}
+
+    def matching(self, conditions: Mapping[str, pl.Expr]) -> dict[str, int]:
+        sums = [condition.sum().alias(str(place)) for place, condition in enumerate(conditions.values())]
+        return dict(zip(conditions, self.frame.select(sums).row(0), strict=True)) if sums else {}
 
     def moments(self, columns: Sequence[str]) -> dict[str, Moments]:
         return {name: _moments(self._finite(name)) for name in columns}

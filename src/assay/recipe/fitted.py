@@ -5,11 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Unpack
+from typing import NamedTuple, Unpack
 
 import polars as pl
 
-from assay.core.effects import Reshape
 from assay.core.errors import AssayError, did_you_mean
 from assay.core.log import Notice
 from assay.core.names import plain
@@ -23,7 +22,13 @@ from assay.recipe.applied import Applied
 from assay.recipe.drift import Baseline, compare
 from assay.recipe.fitter import Fitter
 from assay.recipe.recipe import Recipe
-from assay.recipe.runner import FittedStep, Mode, Runner, step_errors
+from assay.recipe.runner import FittedStep, Mode
+
+
+class Replay(NamedTuple):
+    table: Table
+    cleaned: Table
+    notices: list[Notice]
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,33 +71,20 @@ class Fitted:
 
     def run(self, loaded: Loaded, mode: Mode, *, audit: bool = True) -> Applied:
         """Replay on data that was read with `expected`."""
-        table, notices = self.replay(as_table(loaded, self.seed, audit), mode, watch=audit)
-        return Applied(loaded, table, notices)
+        source = as_table(loaded, self.seed, audit)
+        return Applied(loaded, source, *self.replay(source, mode, watch=audit))
 
-    def replay(self, table: Table, mode: Mode, *, watch: bool = False) -> tuple[Table, list[Notice]]:
+    def replay(self, table: Table, mode: Mode, *, watch: bool = False) -> Replay:
         """Replay on a table of any engine, whose columns have the input's types. `watch` looks for drift."""
         table, notices = self._matched(table)
-        drift_at = self.baseline.after if watch and self.baseline else None
+        cleaned = table
         with task("Replaying", len(self.steps)) as advance:
-            for place, fitted in enumerate([*self.steps, None]):
-                if self.baseline and place == drift_at:
-                    notices += compare(self.baseline, table)
-                if fitted and not fitted.step.training_only:
-                    table = self._replay_step(fitted, table, mode)
-                    advance()
-        return table, notices
-
-    def _replay_step(self, fitted: FittedStep, table: Table, mode: Mode) -> Table:
-        step, columns = fitted.step, [name for name in fitted.columns if name in table.schema]
-        if fitted.columns and not columns and not fitted.added:
-            return table
-        with step_errors(step.step):
-            adapted = replace(fitted, state=step.adapt(fitted.state, table, columns))
-            runner = Runner(adapted, table.schema, mode, self.seed)
-            after = table.then(runner)
-            if mode == "score" and isinstance(runner.probe, Reshape) and after.height != table.height:
-                raise AssayError("it changes the number of rows, and here every row needs a result. Run it beforehand.")
-        return after
+            for done, fitted in enumerate(self.steps, 1):
+                table = fitted.replay(table, mode)
+                if self.baseline and done == self.baseline.after:
+                    cleaned = table
+                advance()
+        return Replay(table, cleaned, notices + (compare(self.baseline, cleaned) if watch and self.baseline else []))
 
     def _matched(self, table: Table) -> tuple[Table, list[Notice]]:
         """The table with the training columns' meaning and order, and what it has beyond them."""
@@ -134,7 +126,7 @@ class Fitted:
 
 def as_table(loaded: Loaded, seed: int = 0, audit: bool = True) -> LocalTable:
     """What was read, as a table of the local engine."""
-    return LocalTable.of(loaded.numbered, loaded.schema, seed, audit)
+    return LocalTable(loaded.numbered, loaded.schema, seed, audit, getattr(loaded.reading, "conventions", None))
 
 
 def fit(recipe: Recipe, loaded: Loaded, *, seed: int = 0, audit: bool = True) -> tuple[Fitted, Applied]:
@@ -142,4 +134,9 @@ def fit(recipe: Recipe, loaded: Loaded, *, seed: int = 0, audit: bool = True) ->
     fitter = Fitter(as_table(loaded, seed, audit), recipe.target)
     for step in recipe.steps:
         fitter.add(step)
-    return Fitted.of(fitter, recipe, loaded.reading), Applied(loaded, fitter.table)
+    return Fitted.of(fitter, recipe, loaded.reading), trained(fitter, loaded)
+
+
+def trained(fitter: Fitter, loaded: Loaded) -> Applied:
+    """The training output of a fit."""
+    return Applied(loaded, fitter.source, fitter.table, fitter.cleaned)

@@ -3,7 +3,7 @@
 import polars as pl
 
 from assay.core.effects import Reject, Repair, Reshape, Transform
-from assay.core.names import RANK, plain
+from assay.core.names import RANK, ROW, plain
 from assay.core.progress import task
 from assay.core.step import Step
 from assay.core.table import Table
@@ -27,6 +27,7 @@ class Fitter:
         self.cleaned = self.table
         """The table after the leading run of cleaning steps: typed and mended, but not yet filled or scaled."""
         self.cleaning_steps = 0
+        self._before_rows_moved: list[tuple[int, Table]] = []
 
     def add(self, step: Step) -> None:
         """Append a step. If it is enabled, fit it and run it on the training table."""
@@ -38,6 +39,20 @@ class Fitter:
     def baseline(self) -> Baseline:
         """What the cleaned table looks like, for replay to compare new files with."""
         return measure_baseline(self.cleaned, self.cleaning_steps)
+
+    def every_row(self) -> pl.DataFrame:
+        """The training output with each input row exactly once, though steps dropped or repeated some.
+
+        A row keeps its training values, cross-fitted ones included, as far as it got; later steps are replayed on it.
+        """
+        frames = [self.table.collect()[0]]
+        for place, table in reversed(self._before_rows_moved):
+            for fitted in self.fitted[place:]:
+                table = fitted.replay(table, "score")
+            frames.append(table.collect()[0][frames[0].columns])
+        if len(frames) == 1:
+            return frames[0]
+        return pl.concat(frames, how="vertical_relaxed").unique(ROW, keep="first", maintain_order=True).sort(ROW)
 
     def _fit(self, step: Step) -> None:
         table, before = self.table, self.table.schema
@@ -51,6 +66,8 @@ class Fitter:
         runner = Runner(fitted, before, "train", table.seed, hidden=[] if view is table else [RANK])
         fitted.added, fitted.formula = runner.added, _formula(runner.probe)
         self.table = view.then(runner)
+        if isinstance(runner.probe, Reject | Reshape):
+            self._before_rows_moved.append((len(self.fitted), table))
         self._settle_target(step, fitted)
         self.fitted.append(fitted)
         if step.family in CLEANING and self.cleaning_steps == len(self.fitted) - 1:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import polars as pl
@@ -16,7 +16,7 @@ from assay.core.log import REJECTS, Log, Notice, changed_cells
 from assay.core.names import HIDDEN, ROW, plain, unique_name
 from assay.core.schema import Column, Schema, default_kind
 from assay.core.step import Step
-from assay.core.table import Scope
+from assay.core.table import Scope, Table
 
 Mode = Literal["train", "replay", "drop", "score"]
 """What happens to rejected rows. `train` and `drop` set all aside; `replay` lists but keeps those that fail a quality
@@ -39,6 +39,18 @@ class FittedStep:
     def learned(self) -> pl.DataFrame:
         """What the step learned, as a table."""
         return self.step.learned(self.state)
+
+    def replay(self, table: Table, mode: Mode) -> Table:
+        """The table after this step. It is skipped if it is for training only, or if all its columns are absent."""
+        columns = [name for name in self.columns if name in table.schema]
+        if self.step.training_only or (self.columns and not columns and not self.added):
+            return table
+        with step_errors(self.step.step):
+            adapted = replace(self, state=self.step.adapt(self.state, table, columns))
+            after = table.then(runner := Runner(adapted, table.schema, mode, table.seed))
+            if mode == "score" and isinstance(runner.probe, Reshape) and after.height != table.height:
+                raise AssayError("it changes the number of rows, and here every row needs a result. Run it beforehand.")
+        return after
 
 
 class Runner:

@@ -1,1 +1,5 @@
 """Recipes and rule models as scikit-learn estimators."""
+
+from assay.sklearn.transformer import RecipeTransformer
+
+__all__ = ["RecipeTransformer"]

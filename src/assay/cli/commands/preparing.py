@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 import assay
 from assay.cli.app import command
-from assay.cli.options import File, Output, RecipeFile, Seed, Target
+from assay.cli.options import File, Output, RecipeFile, Report, Seed, Target
 
 Run = Annotated[str, Argument(metavar="RUN", help="A run folder, such as clean.assay.")]
 NoReport = Annotated[bool, Option("--no-report", help="Do not write report.html.")]
@@ -46,6 +46,30 @@ def apply(
 ) -> Any:
     """Replay a fitted recipe on a new file, and report how the file differs."""
     return assay.apply(run, file, output, drop_rejects=drop_rejects, no_report=no_report, **read)
+
+
+@command
+def profile(file: File, target: Target = None, report: Report = None, seed: Seed = 0, **read: Any) -> Any:
+    """Show a table's statistics, findings and quality scores. It changes nothing."""
+    return assay.profile(file, target=target, report=report, seed=seed, **read)
+
+
+@command
+def explain(
+    run: Run,
+    row: Annotated[int | None, Option(metavar="N", help="A source row, counted from 1 below the header.")] = None,
+    column: Annotated[str | None, Option(metavar="COL", help="A column of the input or the output.")] = None,
+) -> Any:
+    """Say why a cell, row or column of a run is as it is."""
+    return assay.explain(run, row=row, column=column)
+
+
+@command
+def steps(name: Annotated[str | None, Argument(help="A step, such as impute_median.")] = None) -> Any:
+    """List the steps, or show one step's parameters with an example."""
+    from assay.api.catalogue import describe_steps
+
+    return describe_steps(name)
 
 
 @command

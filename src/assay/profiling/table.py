@@ -1,0 +1,100 @@
+"""What holds across columns: correlations, repeated rows, where the gaps lie, and what gives the target away."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from assay.core.chance import scrambled
+from assay.core.names import HIDDEN, ROW
+from assay.core.schema import Column
+from assay.core.table import Table
+
+MOST_CORRELATED = 200
+"""Correlations are taken among the first this many numeric columns."""
+_KEY = f"{HIDDEN}key"
+
+
+@dataclass(frozen=True)
+class Correlations:
+    names: list[str]
+    matrix: list[list[float]]
+
+    def strongest(self, least: float) -> list[tuple[str, str, float]]:
+        """The pairs whose correlation is at least this large, in either direction; the strongest first."""
+        pairs = [
+            (self.names[j], self.names[i], r)
+            for i, row in enumerate(self.matrix)
+            for j, r in enumerate(row[:i])
+            if abs(r) >= least
+        ]
+        return sorted(pairs, key=lambda pair: -abs(pair[2]))
+
+
+@dataclass(frozen=True)
+class GapMap:
+    """For each column with gaps, the share of them in each band of rows. A band is named after its first row."""
+
+    names: list[str]
+    bands: list[int]
+    shares: list[list[float]]
+
+
+def correlations(table: Table) -> Correlations:
+    """Pearson's r between the numeric columns that vary, the target first."""
+    columns = sorted((c for c in table.schema if c.is_number and c.kind != "id"), key=lambda c: c.role != "target")
+    names = [column.name for column in columns[:MOST_CORRELATED]]
+    if len(names) < 2 or table.height < 3:
+        return Correlations([], [])
+    matrix = table.correlation(names)
+    varied = [place for place in range(len(names)) if not math.isnan(matrix[place, place])]
+    return Correlations([names[place] for place in varied], matrix[varied][:, varied].tolist())
+
+
+def repeated_rows(table: Table) -> int:
+    """How many rows repeat an earlier one in every column. Rows are compared by a 64-bit hash."""
+    if table.height < 2 or not (names := [c.name for c in table.schema if c.dtype != pl.Null]):
+        return 0
+    return table.height - table.derive({_KEY: pl.struct(names).hash()}).distinct([_KEY])[_KEY]
+
+
+def gap_map(table: Table, most: int = 40, bands: int = 80) -> GapMap:
+    """Where the gaps lie, for the `most` columns with the most gaps; from a sample if the table is large."""
+    gaps = table.missing(table.schema.names)
+    worst = set(sorted((name for name in gaps if gaps[name]), key=lambda name: -gaps[name])[:most])
+    if not (names := [name for name in gaps if name in worst]):
+        return GapMap([], [], [])
+    rows = table.sample(40_000, names)
+    band = (pl.int_range(pl.len()) * bands // pl.len()).alias(_KEY)
+    shares = rows.group_by(band).agg(pl.col(ROW).min(), pl.col(names).is_null().mean()).sort(_KEY)
+    return GapMap(names, shares[ROW].to_list(), [shares[name].to_list() for name in names])
+
+
+def predictiveness(rows: pl.DataFrame, features: Sequence[str], target: Column) -> dict[str, float]:
+    """How well each feature alone tells the target: 0 for chance, and 1 if it gives it away.
+
+    Rows are sorted by the feature, and each is compared with its neighbour, as in Chatterjee's coefficient (2021).
+    That suits labels and numbers alike, counts a gap as a value, and is not fooled by a feature of many levels.
+    """
+    # Shuffled, so that ties do not inherit the order of a file that is sorted by its target.
+    rows = rows.filter(pl.col(target.name).is_not_null()).sort(scrambled(pl.col(ROW), 0))
+    truth = rows[target.name].rank("dense" if target.is_label else "average").cast(pl.Float64)
+    if not features or truth.n_unique() < 2:
+        return {}
+    sizes = truth.unique_counts().cast(pl.Float64)
+    if target.is_label:
+        if len(truth) - float(sizes.max()) < 10:  # type: ignore[arg-type]
+            return {}
+        chance = 1 - float((sizes**2).sum()) / len(truth) ** 2
+    else:
+        chance = 2 * float(truth.var())  # type: ignore[arg-type]
+
+    def disagreement(name: str) -> pl.Expr:
+        step = pl.col(_KEY).gather(pl.col(name).arg_sort()).diff()
+        return ((step != 0) if target.is_label else step**2).mean().alias(name)
+
+    found = rows.with_columns(truth.alias(_KEY)).select(map(disagreement, features)).row(0, named=True)
+    # Even a perfect feature changes class once between each class and the next.
+    unavoidable = (len(sizes) - 1) / (len(truth) - 1) if target.is_label and len(sizes) < len(truth) / 5 else 0
+    return {name: min(1, max(0, 1 - (value - unavoidable) / chance)) for name, value in found.items()}
