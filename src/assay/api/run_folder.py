@@ -10,7 +10,7 @@ from assay.api.tables import stem
 from assay.core.errors import AssayError
 from assay.core.progress import task
 from assay.io import Data, write
-from assay.io.atomic import replacing_all
+from assay.io.atomic import reading_whole, replacing_all
 from assay.io.sources import check_output
 from assay.recipe.storage import ARRAYS, FITTED, RECIPE, edited_recipe, write_into
 
@@ -34,7 +34,8 @@ def check_destination(output: Path, inputs: Iterable[Data], recipe_file: Path | 
     check_output(folder, inputs)
     if output.is_dir() or folder.is_file():
         raise AssayError(f"{output if output.is_dir() else folder} is in the way. Choose another name for the output.")
-    edited = edited_recipe(folder)
+    with reading_whole(folder):
+        edited = edited_recipe(folder)
     if edited and not (recipe_file and recipe_file.exists() and edited.samefile(recipe_file)):
         raise AssayError(
             f"{edited} was edited by hand, and this run would replace it. "

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -20,6 +21,7 @@ from assay.report.terminal import harmless, print_blocks
 
 
 def run_command(function: Callable[..., Any], options: dict[str, Any], as_json: bool) -> int:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # A polite kill tidies up as Ctrl-C does.
     try:
         with warnings.catch_warnings(), _progress_bars():
             warnings.simplefilter("always", AssayWarning)

@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from assay.core.names import RANK
 from assay.core.schema import Column, Schema
 
 Values = pl.Expr | pl.Series
@@ -23,6 +24,11 @@ class Batch:
     training: bool
     """Only in training may a step read the target, unless the user named it."""
     seed: int
+
+    @property
+    def place(self) -> pl.Expr:
+        """For ordered steps, on sorted rows: a number that rises by one from each row of a group to the next."""
+        return pl.col(RANK) if RANK in self.frame.columns else pl.int_range(pl.len(), dtype=pl.Int64)
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Protocol
 
 import polars as pl
 
@@ -42,22 +43,58 @@ class Notice:
         return lead + self.message + (f": {listing(list(self.examples)[:5], 5)}" if self.examples else "")
 
 
+class Kept(Protocol):
+    """A frame that an engine keeps out of memory."""
+
+    @property
+    def height(self) -> int: ...
+
+    def load(self) -> pl.DataFrame: ...
+
+
 @dataclass
 class Log:
     """Changed cells (frames of `CHANGES`), rejected rows (frames of `REJECTS`) and notices, step by step."""
 
-    changes: list[pl.DataFrame] = field(default_factory=list)
-    rejects: list[pl.DataFrame] = field(default_factory=list)
+    changes: list[pl.DataFrame | Kept] = field(default_factory=list)
+    rejects: list[pl.DataFrame | Kept] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
 
+    @classmethod
+    def total(cls, logs: Sequence[Log]) -> Log:
+        return cls(
+            [frame for log in logs for frame in log.changes],
+            [frame for log in logs for frame in log.rejects],
+            merged(notice for log in logs for notice in log.notices),
+        )
+
     def __add__(self, other: Log) -> Log:
-        return Log(self.changes + other.changes, self.rejects + other.rejects, merged(self.notices + other.notices))
+        return Log.total([self, other])
+
+    def change_frames(self) -> Iterator[pl.DataFrame]:
+        """The changes in at least one frame, each of bounded size unless it is in memory anyway."""
+        return _frames(self.changes, CHANGES)
+
+    def reject_frames(self) -> Iterator[pl.DataFrame]:
+        return _frames(self.rejects, REJECTS)
 
     def all_changes(self) -> pl.DataFrame:
-        return pl.concat([pl.DataFrame(schema=CHANGES), *self.changes])
+        return pl.concat(self.change_frames())
 
     def all_rejects(self) -> pl.DataFrame:
-        return pl.concat([pl.DataFrame(schema=REJECTS), *self.rejects])
+        return pl.concat(self.reject_frames())
+
+
+def _frames(entries: list[pl.DataFrame | Kept], schema: pl.Schema) -> Iterator[pl.DataFrame]:
+    held = [pl.DataFrame(schema=schema)]
+    for entry in entries:
+        if isinstance(entry, pl.DataFrame):
+            held.append(entry)
+        else:
+            yield pl.concat([*held, entry.load()])
+            del held[1:]
+    if len(held) > 1 or not entries:
+        yield pl.concat(held)
 
 
 def merged(notices: Iterable[Notice]) -> list[Notice]:

@@ -80,6 +80,24 @@ class Step(BaseModel):
         """The state to replay with, for steps that must first find a new file's own notation."""
         return state
 
+    def grouped_by(self, columns: list[str]) -> list[str]:
+        """Beyond row scope: columns such that rows which differ in them never affect each other.
+
+        With these, an engine can run the step a few groups at a time. Without, a table-scope step needs all rows.
+        """
+        return []
+
+    def ordered_by(self) -> list[str]:
+        """For ordered scope: the columns that rows are sorted by, gaps last and ties in row order."""
+        return []
+
+    def context(self, columns: list[str]) -> pl.Expr | None:
+        """For ordered scope: among the rows of one group, in order or in reverse, those that further rows depend on.
+
+        An engine carries just these from batch to batch, so measure distances between rows with `Batch.place`.
+        """
+        return None
+
     def differs_in_training(self, schema: Schema) -> bool:
         """Whether replay on the training rows may give another result, as with cross-fitting."""
         return self.training_only

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, Protocol
 
@@ -63,6 +63,20 @@ class Stage(Protocol):
     def schema(self) -> Schema:
         """The schema of its output."""
 
+    @property
+    def writes(self) -> list[str] | None:
+        """The columns that it makes or changes; None if it may drop, add or move rows."""
+
+    @property
+    def grouped_by(self) -> list[str]: ...
+
+    @property
+    def ordered_by(self) -> list[str]: ...
+
+    @property
+    def context(self) -> pl.Expr | None:
+        """This and the two before it are the answers of the `Step` methods of the same names."""
+
     def __call__(self, frame: pl.DataFrame, audit: bool) -> tuple[pl.DataFrame, Log]: ...
 
 
@@ -73,6 +87,7 @@ class Table(ABC):
     seed: int
     conventions: Conventions
     """What the user or the file as a whole says about decimal marks and date order."""
+    log: Log
     notes: list[str]
     """What the user should know about the fit in hand. Tables made from this one share the list."""
 
@@ -116,8 +131,18 @@ class Table(ABC):
     def covariance(self, columns: Sequence[str]) -> Covariance: ...
 
     @abstractmethod
+    def correlation_sums(self, moments: Mapping[str, Moments]) -> Array:
+        """For each pair of standardised columns x and y, over the rows that have both: the sums of 1, x, x² and xy."""
+
     def correlation(self, columns: Sequence[str]) -> Array:
         """Pearson's r of each pair, over the rows that have both; NaN where one has no spread."""
+        import numpy as np
+
+        pairs, sums, squares, products = self.correlation_sums(self.moments(columns))
+        with np.errstate(all="ignore"):
+            spread = squares - sums**2 / pairs
+            spread[spread < 1e-12 * pairs] = np.nan
+            return np.asarray(np.clip((products - sums * sums.T / pairs) / np.sqrt(spread * spread.T), -1, 1))
 
     @abstractmethod
     def sample(self, most: int, columns: Sequence[str] | None = None) -> pl.DataFrame:
@@ -144,8 +169,12 @@ class Table(ABC):
         """After a fitted step. An engine that cannot run the stage's scope refuses it by name."""
 
     @abstractmethod
+    def batches(self) -> Iterator[pl.DataFrame]:
+        """The schema's columns and `ROW`, in row order, in at least one frame."""
+
     def collect(self) -> tuple[pl.DataFrame, Log]:
         """All rows with `ROW`, in memory, and what every stage so far did."""
+        return pl.concat(self.batches()), self.log
 
     def targeting(self, name: str) -> Table:
         """With this column as the target, and its kind settled as classes or numbers."""

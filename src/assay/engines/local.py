@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -61,33 +61,29 @@ class LocalTable(Table):
         return dict(zip(conditions, self.frame.select(sums).row(0), strict=True)) if sums else {}
 
     def moments(self, columns: Sequence[str]) -> dict[str, Moments]:
-        return {name: _moments(self._finite(name)) for name in columns}
+        return {name: _moments(self.finite(name)) for name in columns}
 
     def quantiles(self, columns: Sequence[str], shares: Sequence[float]) -> dict[str, list[float]]:
         if not columns or not shares:
             return {name: [] for name in columns}
-        values = pl.DataFrame([self._finite(name) for name in columns])
+        values = pl.DataFrame([self.finite(name) for name in columns])
         found = values.select(pl.all().quantile(list(shares), "linear")).row(0, named=True)
         return {name: [value for value in found[name] or [] if value is not None] for name in columns}
 
     def counts(self, columns: Sequence[str], most: int | None = None) -> dict[str, pl.DataFrame]:
-        def tally(name: str) -> pl.DataFrame:
-            found = self.frame[name].drop_nulls().rename("value").value_counts()
-            if found.height == 0:
-                return found.cast({"count": pl.Int64})
-            if most is not None and found.height > most:
-                found = found.top_k(most, by=["count", "value"], reverse=[False, True])
-            return found.sort("count", "value", descending=[True, False]).cast({"count": pl.Int64})
-
-        return {name: tally(name) for name in columns}
+        return {n: top_counts(self.frame[n].drop_nulls().rename("value").value_counts(), most) for n in columns}
 
     def groups(self, by: Sequence[str], measures: Mapping[str, tuple[Aggregate, str]] | None = None) -> pl.DataFrame:
+        found = self.unsorted_groups(by, measures or {})
+        return found.sort(by, nulls_last=True) if by else found
+
+    def unsorted_groups(self, by: Sequence[str], measures: Mapping[str, tuple[Aggregate, str]]) -> pl.DataFrame:
         wanted = [pl.len().cast(pl.Int64).alias(ROWS)]
-        wanted += [aggregated(function, column).alias(name) for name, (function, column) in (measures or {}).items()]
+        wanted += [aggregated(function, column).alias(name) for name, (function, column) in measures.items()]
         if not by:
             return self.frame.select(wanted)
         # Polars' in-memory engine adds each group's values in row order, so sums are the same on every run.
-        return self.frame.lazy().group_by(by).agg(wanted).sort(by, nulls_last=True).collect(engine="in-memory")
+        return self.frame.lazy().group_by(by).agg(wanted).collect(engine="in-memory")
 
     def covariance(self, columns: Sequence[str]) -> Covariance:
         import numpy as np
@@ -98,33 +94,29 @@ class LocalTable(Table):
         values -= means
         return Covariance(len(values), means, values.T @ values / max(len(values) - 1, 1))
 
-    def correlation(self, columns: Sequence[str]) -> Array:
+    def correlation_sums(self, moments: Mapping[str, Moments]) -> Array:
         import numpy as np
 
-        moments = self.moments(columns).values()
-        values = self._matrix(columns)
-        values -= [m.mean for m in moments]
-        values /= [m.std or math.inf for m in moments]
-        gaps = np.isnan(values)
-        with np.errstate(all="ignore"):
-            if gaps.any():
-                values[gaps] = 0
-                known = (~gaps).astype(np.float64)
-                pairs, sums = known.T @ known, values.T @ known
-                spread = (values * values).T @ known - sums**2 / pairs
-                products = values.T @ values - sums * sums.T / pairs
-                spread[spread < 1e-12 * pairs] = np.nan
-            else:
-                products = values.T @ values
-                spread = np.diag(products)[:, None]
-            return np.asarray(np.clip(products / np.sqrt(spread * spread.T), -1, 1))
+        values = self._matrix(list(moments))
+        values -= [m.mean for m in moments.values()]
+        values /= [m.std or math.inf for m in moments.values()]
+        known = ~np.isnan(values)
+        values[~known] = 0
+        # Columns with no gaps all count every row, so one of them stands for the rest.
+        gapped = np.flatnonzero(~known.all(axis=0))
+        weights = np.ones((len(values), len(gapped) + 1))
+        weights[:, 1:] = known[:, gapped]
+        places = np.zeros(len(moments), int)
+        places[gapped] = range(1, len(gapped) + 1)
+        sums = [(weights.T @ weights)[places], values.T @ weights, (values * values).T @ weights]
+        return np.stack([*(each[:, places] for each in sums), values.T @ values])
 
     def sample(self, most: int, columns: Sequence[str] | None = None) -> pl.DataFrame:
         frame = self.frame if columns is None else self.frame[list(dict.fromkeys([*columns, ROW]))]
         if frame.height <= most:
             return frame
         chosen = frame.select(in_sample(most, frame.height, self.seed)).to_series().arg_true().head(most)
-        self.note(f"Learned from a sample of {len(chosen):,} of {frame.height:,} rows.")
+        self.note(sample_note(len(chosen), frame.height))
         return frame[chosen]
 
     def derive(self, values: Mapping[str, pl.Expr]) -> LocalTable:
@@ -147,19 +139,21 @@ class LocalTable(Table):
         whole = self.batch_rows is None or stage.scope != "row" or self.height == 0
         batches = [self.frame] if whole else self.frame.iter_slices(self.batch_rows or 1)
         frames, logs = zip(*(stage(batch, self.audit) for batch in batches), strict=True)
-        return replace(self, frame=pl.concat(frames), schema=stage.schema, log=sum(logs, self.log))
+        return replace(self, frame=pl.concat(frames), schema=stage.schema, log=Log.total([self.log, *logs]))
 
-    def collect(self) -> tuple[pl.DataFrame, Log]:
-        return self.frame, self.log
+    def batches(self) -> Iterator[pl.DataFrame]:
+        wanted = [*self.schema.names, ROW]
+        yield self.frame if self.frame.columns == wanted else self.frame[wanted]
 
-    def _finite(self, name: str) -> pl.Series:
+    def finite(self, name: str) -> pl.Series:
+        """A column as floats, with infinities as gaps."""
         values = self.frame[name]
         if values.dtype.is_float() and not math.isfinite(values.sum()):
             values = values.set(~values.is_finite().fill_null(True), None)
         return values.cast(pl.Float64)
 
     def _matrix(self, columns: Sequence[str]) -> Array:
-        return pl.DataFrame([self._finite(name) for name in columns]).to_numpy(writable=True)
+        return pl.DataFrame([self.finite(name) for name in columns]).to_numpy(writable=True)
 
 
 def aggregated(function: Aggregate, column: str) -> pl.Expr:
@@ -174,6 +168,17 @@ def aggregated(function: Aggregate, column: str) -> pl.Expr:
             return values.min() if function == "min" else values.max()
     measure: pl.Expr = getattr(values.cast(pl.Float64), function)()
     return measure
+
+
+def top_counts(tally: pl.DataFrame, most: int | None) -> pl.DataFrame:
+    """A frame of `value` and `count`, in the order and length of `Table.counts`."""
+    if most is not None and tally.height > most:
+        tally = tally.top_k(most, by=["count", "value"], reverse=[False, True])
+    return (tally.sort("count", "value", descending=[True, False]) if tally.height else tally).cast({"count": pl.Int64})
+
+
+def sample_note(rows: int, height: int) -> str:
+    return f"Learned from a sample of {rows:,} of {height:,} rows."
 
 
 def in_sample(most: int, height: int, seed: int) -> pl.Expr:

@@ -68,6 +68,24 @@ class Runner:
             self.added = self._names(self.probe) if mode == "train" else fitted.added
             self.schema = self._describe(self.probe, self._carry_out(self.probe, empty))
 
+    @property
+    def writes(self) -> list[str] | None:
+        if isinstance(self.probe, Repair):
+            return list(self.probe.values)
+        return list(self._outputs(self.probe)) if isinstance(self.probe, Transform) else None
+
+    @property
+    def grouped_by(self) -> list[str]:
+        return self.fitted.step.grouped_by(self.columns)
+
+    @property
+    def ordered_by(self) -> list[str]:
+        return self.fitted.step.ordered_by()
+
+    @property
+    def context(self) -> pl.Expr | None:
+        return self.fitted.step.context(self.columns)
+
     def __call__(self, frame: pl.DataFrame, audit: bool) -> tuple[pl.DataFrame, Log]:
         with step_errors(self.name):
             effect = self._effect(frame)

@@ -19,7 +19,7 @@ from assay.core.schema import Column, Schema
 from assay.core.step import Step
 from assay.core.stored import Shelf
 from assay.io import Reading
-from assay.io.atomic import replacing
+from assay.io.atomic import reading_whole, replacing
 from assay.io.documents import read_json
 from assay.recipe.drift import Baseline
 from assay.recipe.fitted import Fitted
@@ -173,9 +173,12 @@ def save(fitted: Fitted, folder: Path) -> None:
 
 def load(path: Path) -> Fitted:
     """Read a fitted recipe from its folder, or from its `fitted.json`."""
-    file = path / FITTED if path.is_dir() else path
-    if not file.is_file():
-        raise AssayError(f"{path} holds no fitted recipe. Give the run folder that `assay prepare` wrote (NAME.assay).")
-    document = read_json(file)
-    with located(str(file)):
-        return from_document(document, FolderShelf(file.parent))
+    with reading_whole(path):
+        file = path / FITTED if path.is_dir() else path
+        if not file.is_file():
+            raise AssayError(
+                f"{path} holds no fitted recipe. Give the run folder that `assay prepare` wrote (NAME.assay)."
+            )
+        document = read_json(file)
+        with located(str(file)):
+            return from_document(document, FolderShelf(file.parent))

@@ -1,0 +1,113 @@
+"""Samples taken in one pass. Each method turns frames with `ROW` into frames of the chosen rows, in their order.
+
+The rows chosen depend on the seed and the data, never on how the data was cut into frames.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+import polars as pl
+
+from assay.core.chance import uniform
+from assay.core.compact import compact
+from assay.core.errors import UsageError, warn
+from assay.core.names import HIDDEN, ROW
+from assay.sampling.keys import key_shares
+
+_DRAW, _STRATUM, _SEEN, _QUOTA = (f"{HIDDEN}{name}" for name in ("draw", "stratum", "seen", "quota"))
+_NO_STRATA = pl.DataFrame(schema={_STRATUM: pl.Float64, _SEEN: pl.Int64})
+
+
+@dataclass(frozen=True)
+class Design:
+    """Which sample to take."""
+
+    fraction: float | None = None
+    size: int | None = None
+    key: Sequence[str] = ()
+    stratify: Sequence[str] = ()
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if (self.fraction is None) == (self.size is None):
+            raise UsageError("give either --fraction or --size.")
+        if self.fraction is not None and not 0 < self.fraction <= 1:
+            raise UsageError(f"--fraction is a share above 0 and up to 1, such as 0.1, not {self.fraction:g}.")
+        if self.size is not None and self.size < 1:
+            raise UsageError(f"--size is at least 1, not {self.size}.")
+        if self.key and self.stratify:
+            raise UsageError("--key and --stratify do not go together: a key's fate cannot depend on other rows.")
+
+    def draws(self, frame: pl.DataFrame) -> pl.Series:
+        """A number in [0, 1) for each row; rows with the smallest are chosen. All rows of a key share one."""
+        if self.key:
+            return key_shares(frame, self.key, self.seed).alias(_DRAW)
+        return frame.select(uniform(pl.col(ROW), self.seed).alias(_DRAW)).to_series()
+
+
+def sampled(frames: Iterable[pl.DataFrame], design: Design) -> Iterator[pl.DataFrame]:
+    """The sample. A fraction comes out as the frames come in; a fixed size comes at the end."""
+    if design.size is not None:
+        yield (_stratified_reservoir if design.stratify else _reservoir)(frames, design, design.size)
+    elif design.stratify:
+        yield from _stratified_fraction(frames, design)
+    else:
+        yield from (frame.filter(design.draws(frame) < design.fraction) for frame in frames)
+
+
+def _joined(held: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
+    return pl.concat([held, new], how="diagonal_relaxed")
+
+
+def _reservoir(frames: Iterable[pl.DataFrame], design: Design, size: int) -> pl.DataFrame:
+    """The rows with the smallest draws. When a key no longer fits whole, the limit falls to its draw for good."""
+    held, limit = pl.DataFrame(), 1.0
+    for frame in frames:
+        held = _joined(held, frame.with_columns(design.draws(frame)).filter(pl.col(_DRAW) < limit))
+        if held.height > size:
+            limit = held[_DRAW].sort()[size]
+        held = compact(held.filter(pl.col(_DRAW) < limit))
+    if held.is_empty() and limit < 1:
+        warn(f"The sample is empty: its first key alone has more than {size:,} rows. Raise --size.")
+    return held.drop(_DRAW)
+
+
+def _with_strata(frames: Iterable[pl.DataFrame], design: Design) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+    """Each frame with its rows' strata and places in them, and the size of every stratum so far."""
+    sizes = _NO_STRATA
+    for frame in frames:
+        frame = frame.with_columns(key_shares(frame, design.stratify, design.seed).alias(_STRATUM))
+        place = pl.col(_SEEN).fill_null(0) + pl.int_range(pl.len()).over(_STRATUM)
+        frame = frame.join(sizes, _STRATUM, "left", maintain_order="left").with_columns(place)
+        sizes = pl.concat([sizes, frame.select(_STRATUM, pl.col(_SEEN) + 1)]).group_by(_STRATUM).max()
+        yield frame, sizes
+
+
+def _stratified_fraction(frames: Iterable[pl.DataFrame], design: Design) -> Iterator[pl.DataFrame]:
+    """One row at random from each run of 1 / fraction rows of a stratum: each is within one row of its share."""
+    top, bottom = max(Fraction(str(design.fraction)).limit_denominator(10**7), Fraction(1, 10**7)).as_integer_ratio()
+    run = pl.col(_SEEN) * top // bottom
+    start, end = (((run + step) * bottom + top - 1) // top for step in (0, 1))
+    draw = uniform(run + (pl.col(_STRATUM) * 2.0**52).cast(pl.Int64), design.seed)
+    for frame, _ in _with_strata(frames, design):
+        yield frame.filter(pl.col(_SEEN) == start + (draw * (end - start)).cast(pl.Int64)).drop(_STRATUM, _SEEN)
+
+
+def _stratified_reservoir(frames: Iterable[pl.DataFrame], design: Design, size: int) -> pl.DataFrame:
+    """Each stratum gets its share of `size`, by largest remainder, and fills it with its smallest draws.
+
+    Shares are known only at the end. Three times the expected rows, and 30 of any stratum, are held meanwhile; that
+    falls short with a chance below 1e-12.
+    """
+    held, sizes, place = pl.DataFrame(), _NO_STRATA, pl.col(_DRAW).rank("ordinal").over(_STRATUM)
+    for frame, sizes in _with_strata(frames, design):
+        held = _joined(held, frame.drop(_SEEN).with_columns(design.draws(frame)))
+        held = compact(held.filter((place <= 30) | (pl.col(_DRAW) * sizes[_SEEN].sum() < 3 * size)))
+    total = max(1, int(sizes[_SEEN].sum()))
+    owed = pl.col(_SEEN) * min(size, total)
+    extra = pl.struct(-(owed % total), _STRATUM).rank("ordinal") <= min(size, total) - (owed // total).sum()
+    quotas = sizes.select(_STRATUM, (owed // total + extra).alias(_QUOTA))
+    return (
+        held.join(quotas, _STRATUM, maintain_order="left").filter(place <= pl.col(_QUOTA)).drop(_DRAW, _STRATUM, _QUOTA)
+    )
