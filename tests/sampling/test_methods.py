@@ -41,7 +41,7 @@ def test_any_batch_size_gives_the_same_rows_in_order(design):
 def test_every_row_is_equally_likely(design):
     frame = pl.DataFrame({"k": [1] * 10})
     times = pl.concat([sample(frame, seed=seed, **design)[ROW] for seed in range(300)]).value_counts()["count"]
-    assert len(times) == 10 and (times - 90).abs().max() < 30
+    assert len(times) == 10 and times.is_between(66, 114).all()
 
 
 @pytest.mark.parametrize("amount", [{"fraction": 0.1}, {"size": 300}])

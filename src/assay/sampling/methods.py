@@ -85,13 +85,22 @@ def _with_strata(frames: Iterable[pl.DataFrame], design: Design) -> Iterator[tup
 
 
 def _stratified_fraction(frames: Iterable[pl.DataFrame], design: Design) -> Iterator[pl.DataFrame]:
-    """One row at random from each run of 1 / fraction rows of a stratum: each is within one row of its share."""
+    """A systematic sample of each stratum: `top` of every `bottom` rows, from a random start.
+
+    Each short run of rows is first rotated at random, so that a rhythm in the data cannot fall in step with the sample.
+    """
     top, bottom = max(Fraction(str(design.fraction)).limit_denominator(10**7), Fraction(1, 10**7)).as_integer_ratio()
-    run = pl.col(_SEEN) * top // bottom
-    start, end = (((run + step) * bottom + top - 1) // top for step in (0, 1))
-    draw = uniform(run + (pl.col(_STRATUM) * 2.0**52).cast(pl.Int64), design.seed)
+    seen, stratum = pl.col(_SEEN), (pl.col(_STRATUM) * 2.0**52).cast(pl.Int64)
+
+    def below(limit: pl.Expr | int, subject: pl.Expr, seed: int) -> pl.Expr:
+        return (uniform(subject + stratum, seed) * limit).cast(pl.Int64)
+
+    within = seen % bottom % (bottom // top)
+    length = (bottom - (seen - within) % bottom).clip(upper_bound=bottom // top)
+    rotated = seen - within + (within + below(length, seen - within, 2 * design.seed)) % length
+    chosen = (rotated % bottom * top + below(bottom, seen // bottom, 2 * design.seed + 1)) % bottom < top
     for frame, _ in _with_strata(frames, design):
-        yield frame.filter(pl.col(_SEEN) == start + (draw * (end - start)).cast(pl.Int64)).drop(_STRATUM, _SEEN)
+        yield frame.filter(chosen).drop(_STRATUM, _SEEN)
 
 
 def _stratified_reservoir(frames: Iterable[pl.DataFrame], design: Design, size: int) -> pl.DataFrame:
