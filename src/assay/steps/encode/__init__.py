@@ -1,0 +1,1 @@
+"""Steps that turn labels, dates, text and images into numbers."""

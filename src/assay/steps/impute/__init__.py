@@ -1,0 +1,1 @@
+"""Steps that fill, flag or drop gaps."""

@@ -1,0 +1,1 @@
+"""Steps that find values and rows that lie far from the rest."""
