@@ -1,0 +1,69 @@
+"""A table, a target and a recipe, with the splits that every model is judged on."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from assay.core.errors import AssayError, UsageError
+from assay.core.names import ROW, plain
+from assay.core.step import Step
+from assay.core.wording import count, listing
+from assay.engines.local import LocalTable
+from assay.evaluation.labels import Costs
+from assay.evaluation.plan import Plan, Splitting
+from assay.evaluation.scoring import Scorer
+from assay.evaluation.straddling import straddling
+from assay.evaluation.target import Target, Task, defining_steps
+from assay.io import Loaded, Reading
+from assay.recipe.fitted import as_table
+from assay.recipe.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class Problem:
+    """`table` holds the rows that have a target. `steps` is None where the advisor proposes them in each split."""
+
+    table: LocalTable
+    target: Target
+    steps: list[Step] | None
+    splitting: Splitting
+    scorer: Scorer
+    reading: Reading
+    notes: list[str]
+    warnings: list[str]
+
+    @classmethod
+    def of(
+        cls,
+        loaded: Loaded,
+        target: str | None,
+        recipe: Recipe | None,
+        plan: Plan,
+        task: Task | None = None,
+        positive: object = None,
+        costs: Costs | None = None,
+    ) -> Problem:
+        if (named := recipe.target if target is None and recipe else target) is None:
+            raise UsageError("name the column to predict, with --target or with `target:` in the recipe.")
+        name = loaded.schema.find(named)
+        defining, steps = defining_steps(recipe.steps, name) if recipe else ([], None)
+        settled = Target.of(as_table(loaded, plan.seed, audit=False), name, task, defining)
+        if settled.labels is not None and len(settled.labels) < 2:
+            raise AssayError(f'the target "{plain(name)}" is always {listing(settled.labels)}: nothing is to predict.')
+        classes = None if settled.labels is None else settled.truth
+        splitting = plan.split(settled.table, classes)
+        scorer = Scorer.of(settled.truth, settled.labels, positive, costs, splitting.groups)
+        notes = [*settled.notes, *(f'"{plain(n)}" decides the splits, and is not a feature.' for n in splitting.aside)]
+        warnings = straddling(settled.table, splitting, classes)
+        if settled.left_out:
+            warnings.insert(0, f'Left out {count(settled.left_out, "row")} without a value of "{plain(name)}".')
+        table = _set_aside(settled.table, splitting.aside, keep=recipe is not None)
+        return cls(table, settled, steps, splitting, scorer, loaded.reading, notes, warnings)
+
+
+def _set_aside(table: LocalTable, names: list[str], keep: bool) -> LocalTable:
+    """A recipe may still name these columns, as in `by` or `order_by`; as ids, no selector takes them."""
+    if keep:
+        return table.described(table.schema.updated(table.schema[name].but(role="id") for name in names))
+    schema = table.schema.only(name for name in table.schema.names if name not in names)
+    return replace(table, frame=table.frame[[*schema.names, ROW]], schema=schema)

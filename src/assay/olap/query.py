@@ -1,0 +1,93 @@
+"""One view of a cube, as a query on a lazy frame. Every total is worked out from the rows, never from other cells."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any, Literal
+
+import polars as pl
+
+from assay.core.errors import UsageError, located
+from assay.core.expressions import aggregate_expression, columns_of, row_condition
+from assay.core.names import HIDDEN, guarded, plain
+from assay.core.schema import Schema
+from assay.olap.axes import Axis
+
+Totals = bool | Literal["all"]
+"""True gives a subtotal for each leading run of dimensions, and a grand total; "all", one for every combination."""
+Measure = tuple[str | None, str]
+"""A name, unless the text has one, and an SQL aggregate."""
+_MOST_COMBINED = 8
+
+
+def key_of(place: int) -> str:
+    return f"{HIDDEN}key{place}"
+
+
+def total_of(place: int) -> str:
+    """The column that is true where an axis is summed over. Its key is null there, as it is for the missing member."""
+    return f"{HIDDEN}total{place}"
+
+
+@dataclass(frozen=True)
+class Query:
+    by: tuple[Axis, ...] = ()
+    measures: tuple[Measure, ...] = ()
+    where: tuple[str, ...] = ()
+    members: tuple[tuple[Axis, tuple[Any, ...]], ...] = ()
+    """Slices and dices: for an axis, the keys to keep."""
+    totals: Totals = False
+    pivot: Axis | None = None
+
+    @property
+    def axes(self) -> list[Axis]:
+        """The axes down the side, then the one across the top."""
+        return [*(axis for axis in self.by if axis != self.pivot), *filter(None, [self.pivot])]
+
+    def columns(self, schema: Schema) -> list[str]:
+        """The columns that the query reads."""
+        names = [axis.column for axis in [*self.axes, *(axis for axis, _ in self.members)]]
+        for text in [*self.where, *(text for _, text in self.measures)]:
+            with located(text):
+                names += columns_of(text, schema)
+        return list(dict.fromkeys(names))
+
+    def aggregates(self, schema: Schema) -> list[pl.Expr]:
+        """The measures, under their names."""
+        named, taken = [], {axis.name for axis in self.axes}
+        for given, text in self.measures or [("count", "count(*)")]:
+            with located(text):
+                alias, value = aggregate_expression(text, schema)
+            if (name := guarded(given or alias or text.strip())) in taken:
+                raise UsageError(f'two columns would be called "{plain(name)}". Name the measure with AS.')
+            taken.add(name)
+            named.append(value.alias(name))
+        return named
+
+    def cells(self, rows: pl.LazyFrame, schema: Schema) -> pl.LazyFrame:
+        """A row for each cell, in no order: each axis's `key_of` and `total_of`, then the measures."""
+        for text in self.where:
+            with located(text):
+                rows = rows.filter(row_condition(text, schema))
+        for axis, keys in self.members:
+            rows = rows.filter(axis.key(schema).is_in(list(keys), nulls_equal=True))
+        keys_by_place = [axis.key(schema).alias(key_of(place)) for place, axis in enumerate(self.axes)]
+        rows, measures, places = rows.with_columns(keys_by_place), self.aggregates(schema), range(len(self.axes))
+
+        def grouped(kept: Sequence[int]) -> pl.LazyFrame:
+            cells = rows.group_by(map(key_of, kept)).agg(measures) if kept else rows.select(measures)
+            return cells.with_columns(pl.lit(place not in kept).alias(total_of(place)) for place in places)
+
+        return pl.concat(map(grouped, self._groupings()), how="diagonal_relaxed")
+
+    def _groupings(self) -> list[Sequence[int]]:
+        every = range(len(self.axes))
+        if not self.totals:
+            return [every]
+        if self.totals == "all":
+            if len(every) > _MOST_COMBINED:
+                raise UsageError(f"totals for every combination take at most {_MOST_COMBINED} dimensions.")
+            return [kept for size in range(len(every), -1, -1) for kept in combinations(every, size)]
+        side = len(every) - (self.pivot is not None)
+        leading = [every[:size] for size in range(side, -1, -1)]
+        return [*([*kept, side] for kept in leading if self.pivot), *leading]
