@@ -9,10 +9,15 @@ from pydantic import Field
 from assay.core.effects import Batch, Output, Transform
 from assay.core.errors import AssayError
 from assay.core.names import HIDDEN, plain
-from assay.core.schema import Schema
+from assay.core.schema import Column, Schema
 from assay.core.selectors import Name, Names, Selector
 from assay.core.step import Step
 from assay.core.table import Table
+
+
+def meaning(column: Column) -> dict[str, Any]:
+    """All that the schema says of a column but its name and type, for the `about` of a copy."""
+    return {key: value for key, value in vars(column).items() if key not in ("name", "dtype")}
 
 
 class Remove(Step):
@@ -72,8 +77,5 @@ class Rename(Step):
         return dict(zip(columns, self.mapping.values(), strict=True))
 
     def apply(self, state: dict[str, str], batch: Batch) -> Transform:
-        def renamed(old: str, new: str) -> Output:
-            about = {key: value for key, value in vars(batch.schema[old]).items() if key not in ("name", "dtype")}
-            return Output(new, pl.col(old), about | {"origin": old})
-
-        return Transform("renamed", add=[renamed(old, state[old]) for old in batch.columns], drop=batch.columns)
+        outputs = [Output(state[old], pl.col(old), meaning(batch.schema[old].but(origin=old))) for old in batch.columns]
+        return Transform("renamed", add=outputs, drop=batch.columns)

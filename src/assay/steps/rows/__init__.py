@@ -1,0 +1,1 @@
+"""Steps that choose, repeat and summarise rows."""
