@@ -35,7 +35,7 @@ def infer_kind(values: pl.Series) -> Kind:
     dtype, present = values.dtype, len(values) - values.null_count()
     if not (dtype.is_integer() or dtype == pl.String) or present < 2:
         return default_kind(dtype)
-    if named_like_id(values.name) and values.drop_nulls().n_unique() >= 0.95 * present:
+    if named_like_id(values.name) and all(map(_nearly_unique, (values.gather_every(present // 20_000 + 1), values))):
         return "id"
     if dtype.is_integer():
         return "binary" if values.min() == 0 and values.max() == 1 else "numeric"
@@ -45,6 +45,10 @@ def infer_kind(values: pl.Series) -> Kind:
         return "binary"
     wordy = distinct > 30 and distinct > len(some) / 2 and some.str.contains(" ", literal=True).sum() > len(some) / 2
     return "text" if wordy else "nominal"
+
+
+def _nearly_unique(values: pl.Series) -> bool:
+    return values.drop_nulls().n_unique() >= 0.95 * values.count()
 
 
 def as_target(column: Column, distinct: int, present: int, whole: bool) -> Column:
