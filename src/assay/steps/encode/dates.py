@@ -10,7 +10,7 @@ from assay.core.effects import Batch, Transform
 from assay.core.errors import AssayError
 from assay.core.names import plain
 from assay.core.schema import Column
-from assay.core.selectors import DATES
+from assay.core.selectors import DATES, Accepts
 from assay.core.step import Step
 from assay.core.table import Table
 from assay.steps.indicators import made_from, refuse_target
@@ -43,6 +43,8 @@ def part_of(moment: pl.Expr, part: Part) -> pl.Expr:
 
 def has_part(column: Column, part: Part) -> bool:
     """Whether the column's values say anything about this part."""
+    if column.dtype == pl.Duration:
+        return part == "days"
     if part in _OF_THE_CLOCK:
         return column.dtype != pl.Date
     unknown = {"year": ("quarter", "month", "season_sin", "season_cos"), "month": (), None: None}[column.precision]
@@ -58,12 +60,12 @@ class EncodeDate(Step):
         ["year", "month", "day", "weekday", "hour", "minute"],
         min_length=1,
         description="A column gets those that it has. `weekday` is 1 for Monday, `week` is the ISO week, `ksp` is "
-        "year + (day of year - 0.5) / days in that year, `days` counts from 1970, and `time` is hours since midnight. "
-        "The sines and cosines go round once a year or a day.",
+        "year + (day of year - 0.5) / days in that year, `days` counts from 1970 or is the length of a duration, "
+        "and `time` is hours since midnight. The sines and cosines go round once a year or a day.",
     )
 
     family = "encode"
-    accepts = DATES
+    accepts = Accepts("dates or durations", lambda c: c.dtype.is_temporal(), DATES.able, DATES.hint)
     example: ClassVar[dict[str, Any]] = {"columns": ["joined"], "parts": ["year", "month", "weekday", "ksp"]}
 
     def fit(self, table: Table, columns: list[str]) -> dict[str, list[Part]]:
@@ -78,7 +80,8 @@ class EncodeDate(Step):
         outputs = []
         for name, parts in state.items():
             for part in parts:
-                timeless = part in _OF_THE_CLOCK and batch.schema[name].dtype == pl.Date
-                values = part_of(pl.col(name).cast(pl.Datetime) if timeless else pl.col(name), part)
+                moment, dtype = pl.col(name), batch.schema[name].dtype
+                moment = moment.cast(pl.Datetime) if part in _OF_THE_CLOCK and dtype == pl.Date else moment
+                values = moment.dt.total_days(fractional=True) if dtype == pl.Duration else part_of(moment, part)
                 outputs.append(made_from(name, part, values, kind="binary" if part == "weekend" else "numeric"))
         return Transform("a part of the date", add=outputs, drop=list(state))

@@ -144,7 +144,9 @@ class EncodeOrdinal(Step):
             )
         whole = all(isinstance(code, int) for code in codes.values())
         levels = pl.Series(list(codes), strict=False) if codes else seen
-        return pl.DataFrame({"level": levels, "code": pl.Series(list(codes.values()), dtype=int if whole else float)})
+        return pl.DataFrame(
+            {"level": levels, "code": pl.Series(list(codes.values()), dtype=pl.Int64 if whole else pl.Float64)}
+        )
 
     def apply(self, state: dict[str, pl.DataFrame], batch: Batch) -> Transform:
         places = batch.frame.select(position(batch.schema[name], state[name]["level"]) for name in batch.columns)

@@ -162,7 +162,7 @@ def _shrunk(tally: Array, smooth: float) -> Array:
 
     rows, sums = tally[..., :1], tally[..., 1:]
     prior = sums.sum(axis=-2, keepdims=True) / np.maximum(rows.sum(axis=-2, keepdims=True), 1)
-    return np.where(rows > 0, (sums + smooth * prior) / np.maximum(rows + smooth, 1), prior)
+    return np.asarray(np.where(rows > 0, (sums + smooth * prior) / np.maximum(rows + smooth, 1), prior))
 
 
 def _weight_of_prior(tally: Array, scatter: float) -> float:

@@ -63,7 +63,7 @@ class Fill(Step):
         reasons: dict[str, str | Values] = {}
         for name in (name for name in batch.columns if name in state.overall):
             old, value = batch.schema[name].dtype, state.overall[name]
-            others = state.groups[name].drop_nulls() if state.groups is not None and not old.is_float() else []
+            others = [] if state.groups is None or old.is_float() else state.groups[name].drop_nulls().to_list()
             dtype = holding(old, value, *others)
             infinite = self.infinite and old.is_float()
             if dtype == old != pl.Null and not infinite and not batch.frame[name].has_nulls():

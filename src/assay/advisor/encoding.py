@@ -1,0 +1,112 @@
+"""How each column that is not a number becomes numbers, for `--goal model`."""
+
+from collections.abc import Iterable
+
+import polars as pl
+
+from assay import steps
+from assay.advisor.draft import Draft
+from assay.core.schema import Column
+from assay.core.wording import count, listing, show
+from assay.steps.encode.dates import Part, has_part, part_of
+
+MOST_INDICATORS = 40
+_ROWS_A_LEVEL = 10
+"""With fewer, a level's mean target says little, and its spelling may say more."""
+_FEWEST_TO_CROSS_FIT = 30
+_ROWS_FOR_WEEKDAYS = 200
+
+
+def features(draft: Draft) -> list[Column]:
+    """The columns that a model will learn from."""
+    return [column for column in draft.table.schema.features if column.name not in draft.keep]
+
+
+def advise_dates(draft: Draft) -> None:
+    """A trend, and the cycles that the values go through often enough to be learned."""
+    alike: dict[tuple[Part, ...], list[str]] = {}
+    for column in features(draft):
+        if column.dtype.is_temporal():
+            alike.setdefault(_useful_parts(column, draft.sample), []).append(column.name)
+    for parts, names in alike.items():
+        reason = f"Models take no dates or times, so {listing(_with_example(draft, names), quote=False)} give: "
+        draft.apply(steps.EncodeDate(columns=names, parts=list(parts), reason=f"{reason}{', '.join(parts)}."))
+
+
+def _useful_parts(column: Column, sample: pl.DataFrame) -> tuple[Part, ...]:
+    if column.dtype == pl.Duration:
+        return ("days",)
+    candidates: tuple[Part, ...] = ("days", "year", "month", "day", "weekday", "time")
+    possible = [part for part in candidates if has_part(column, part)]
+    parts = sample.select(part_of(pl.col(column.name), part).alias(part) for part in possible).drop_nulls()
+    varied = [part for part in possible if part == possible[0] or parts[part].n_unique() > 1]
+    if "month" in varied and parts["month"].n_unique() > 6:
+        varied += ["season_sin", "season_cos"]
+    if "time" in varied:
+        varied += ["time_sin", "time_cos"]
+    return tuple(varied)
+
+
+def advise_labels(draft: Draft) -> set[str]:
+    """Encode labels and text. Gives the names of the columns made from spelling, which need no fill and no scale."""
+    table = draft.table
+    labels = [c for c in features(draft) if not c.is_number or c.kind in ("nominal", "ordinal", "binary")]
+    labels = [c for c in labels if not (c.is_number and c.kind == "binary" and _is_indicator(draft, c))]
+    levels, gaps = table.distinct([c.name for c in labels]), table.missing([c.name for c in labels])
+    coded = [c.name for c in labels if c.kind in ("ordinal", "binary")]
+    rest = [c.name for c in labels if c.name not in coded]
+    few = [name for name in rest if levels[name] <= MOST_INDICATORS]
+    many = [name for name in rest if name not in few]
+    present = {name: table.height - gaps[name] for name in many}
+    by_target = [name for name in many if _can_cross_fit(draft) and levels[name] < 0.95 * present[name]]
+    rare = [name for name in many if present[name] < _ROWS_A_LEVEL * levels[name] or table.schema[name].kind == "text"]
+    spelt = [name for name in rare if table.schema[name].dtype == pl.String]
+    common = [name for name in many if name not in (*by_target, *spelt)]
+
+    def counted(names: list[str]) -> str:
+        return listing(
+            (f"{show(n)} ({count(levels[n], 'level')}, such as {_example(draft, n)})" for n in names), quote=False
+        )
+
+    if coded:
+        reason = f"Two levels, or levels in an order, need only a code: {counted(coded)}."
+        draft.apply(steps.EncodeOrdinal(columns=coded, reason=reason))
+    if few or common:
+        reason = f"Labels without an order get one indicator a level: {counted(few + common)}."
+        reason += f" Only the {MOST_INDICATORS} most frequent levels get their own." if common else ""
+        draft.apply(
+            steps.EncodeOnehot(columns=few + common, max_levels=MOST_INDICATORS, missing="level", reason=reason)
+        )
+    before = set(draft.table.schema.names)
+    for keep in (False, True):
+        if names := [name for name in spelt if (name in by_target) == keep]:
+            reason = f"Most values are rare, so what they have in common is their spelling: {counted(names)}."
+            size = min(30, max(5, table.height // 50))
+            draft.apply(steps.EncodeText(columns=names, components=size, missing="level", keep=keep, reason=reason))
+    embedded = set(draft.table.schema.names) - before
+    if by_target:
+        reason = (
+            f"Too many levels for an indicator each: {counted(by_target)}. "
+            "Each gets its mean target, from other rows than its own."
+        )
+        draft.apply(steps.EncodeTarget(columns=by_target, missing="level", reason=reason))
+    return embedded
+
+
+def _is_indicator(draft: Draft, column: Column) -> bool:
+    return column.origin is not None or set(draft.sample[column.name].drop_nulls().unique()) <= {0, 1}
+
+
+def _can_cross_fit(draft: Draft) -> bool:
+    table, target = draft.table, draft.table.schema.target
+    if target is None or not (target.is_label or target.is_number):
+        return False
+    return table.height - table.missing([target.name])[target.name] >= _FEWEST_TO_CROSS_FIT
+
+
+def _example(draft: Draft, name: str) -> str:
+    return show(draft.sample[name].drop_nulls().first(), 30)
+
+
+def _with_example(draft: Draft, names: Iterable[str]) -> Iterable[str]:
+    return (f"{show(name)} (such as {_example(draft, name)})" for name in names)
