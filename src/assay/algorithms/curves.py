@@ -32,9 +32,9 @@ def best_power(values: Floats) -> float:
     stretch = up.sum() - down.sum()
     low, high = -20.0, 20.0
     if len(up) and up.max() > 0:
-        low, high = max(low, -20 / up.max()), min(high, 200 / up.max())
+        low, high = max(low, -14 / up.max()), min(high, 200 / up.max())
     if len(down):
-        low, high = max(low, 2 - 200 / down.max()), min(high, 2 + 20 / down.max())
+        low, high = max(low, 2 - 200 / down.max()), min(high, 2 + 14 / down.max())
 
     def loss(power: float) -> float:
         bent = np.concatenate([_powered(up, power), -_powered(down, 2 - power)])

@@ -14,7 +14,7 @@ from assay.core.step import Step
 from assay.core.table import Table, has_spread
 from assay.core.wording import listing, show
 from assay.steps.impute.simple import constant, holding
-from assay.steps.indicators import indicator
+from assay.steps.indicators import indicator, refuse_target
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,7 @@ class Fenced(Step):
         raise NotImplementedError
 
     def fit(self, table: Table, columns: list[str]) -> dict[str, Fences | None]:
+        refuse_target(columns if self.action == "flag" else [], table.schema)
         most = sys.float_info.max
         found = {n: Fences(max(low, -most), min(high, most)) for n, (low, high) in self.limits(table, columns).items()}
         if flat := [name for name in columns if name not in found]:
