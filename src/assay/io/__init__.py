@@ -2,6 +2,18 @@
 
 from assay.io.loaded import Data, Expected, Loaded, Reading, ReadKeywords, ReadOptions
 from assay.io.reading import batches, read
-from assay.io.writing import write
+from assay.io.writing import check_writable, write, write_batches
 
-__all__ = ["Data", "Expected", "Loaded", "ReadKeywords", "ReadOptions", "Reading", "batches", "read", "write"]
+__all__ = [
+    "Data",
+    "Expected",
+    "Loaded",
+    "ReadKeywords",
+    "ReadOptions",
+    "Reading",
+    "batches",
+    "check_writable",
+    "read",
+    "write",
+    "write_batches",
+]

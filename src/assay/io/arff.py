@@ -11,20 +11,13 @@ from assay.core.errors import AssayError, located
 from assay.core.names import unique_name
 from assay.core.wording import count, show
 from assay.io.batch import Batch, column_names
+from assay.io.cell_text import TYPE_NAMES, from_text
 from assay.io.decoding import text_blocks
 from assay.io.frames import declared_levels
 from assay.io.limits import check_cells
 from assay.io.loaded import MALFORMED, Expected, ReadOptions
 from assay.io.sources import Stream
 
-STORED_AS: dict[str, pl.DataType] = {
-    "boolean": pl.Boolean(),
-    "integer": pl.Int64(),
-    "float": pl.Float64(),
-    "time": pl.Time(),
-    "timestamp": pl.Datetime(),
-}
-"""Types that ARFF lacks. assay names them in a comment after the attribute, as in `% stored as boolean`."""
 ESCAPES = {"\\\\": "\\", "\\'": "'", '\\"': '"', "\\%": "%", "\\n": "\n", "\\r": "\r", "\\t": "\t", "\\u001E": "\x1e"}
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -42,6 +35,7 @@ class _Attribute:
     levels: tuple[str, ...] = ()
     pattern: str = ""
     stored_as: str = ""
+    """A type that ARFF lacks. assay names it in a comment after the attribute, as in `% stored as boolean`."""
 
 
 def read_arff(stream: Stream, options: ReadOptions, expected: Expected | None, size: int) -> Iterator[Batch]:
@@ -78,7 +72,7 @@ def _attribute(declaration: str) -> _Attribute:
     if not match or not tokens:
         raise AssayError(f"expected `@attribute NAME TYPE`, and found {show(declaration.strip())}.")
     name, kind = _unquoted_word(match[1]), tokens[0].lower()
-    hint = re.search(rf"% stored as ({'|'.join(STORED_AS)})\s*$", rest)
+    hint = re.search(rf"% stored as ({'|'.join(TYPE_NAMES)})\s*$", rest)
     if kind == "{" and tokens[-1] == "}":
         levels = tuple(dict.fromkeys(map(_unquoted_word, _levels(rest, tokens[1:-1]))))
         return _Attribute(name, "nominal", levels, stored_as=hint[1] if hint else "")
@@ -202,19 +196,7 @@ def _typed(words: pl.Series, attribute: _Attribute) -> pl.Series:
     if attribute.type == "numeric" and not attribute.stored_as:
         whole, real = words.cast(pl.Int64, strict=False), words.cast(pl.Float64, strict=False)
         return whole if whole.null_count() == real.null_count() < len(words) else real
-    return _stored(words, attribute.stored_as)
-
-
-def _stored(words: pl.Series, stored_as: str) -> pl.Series:
-    if stored_as == "boolean":
-        return words.replace_strict({"false": False, "true": True}, default=None, return_dtype=pl.Boolean)
-    if stored_as == "time":
-        return words.str.to_time("%H:%M:%S%.f", strict=False)
-    if stored_as == "timestamp":
-        zone = "%#z" if words.str.contains(r"[+-]\d\d:\d\d$").any() else ""
-        unit: Any = "ns" if words.str.contains(r"\.\d{7}").any() else "us"
-        return words.str.to_datetime(f"%Y-%m-%dT%H:%M:%S%.f{zone}", time_unit=unit, strict=False)
-    return words.cast(STORED_AS[stored_as], strict=False) if stored_as else words
+    return from_text(words, attribute.stored_as)
 
 
 def _dates(words: pl.Series, pattern: str) -> pl.Series:
@@ -243,7 +225,7 @@ def _dates(words: pl.Series, pattern: str) -> pl.Series:
 
 def _declared(attribute: _Attribute) -> dict[str, Any]:
     if attribute.type == "nominal":
-        return declared_levels(_stored(pl.Series(attribute.levels, dtype=pl.String), attribute.stored_as).to_list())
+        return declared_levels(from_text(pl.Series(attribute.levels, dtype=pl.String), attribute.stored_as).to_list())
     if attribute.stored_as or attribute.type == "date":
         return {}
     return {"kind": "numeric"} if attribute.type == "numeric" else {}

@@ -9,6 +9,7 @@ import polars as pl
 from assay.core.errors import AssayError
 from assay.core.names import guarded, unique_name
 from assay.core.wording import count, listing
+from assay.io.cell_text import as_text
 from assay.io.loaded import MALFORMED
 
 NO_MALFORMED = pl.DataFrame(schema=MALFORMED)
@@ -40,6 +41,7 @@ class Batch:
     headless: bool = False
     """Whether the source names no column at all."""
     format: str = ""
+    delimiter: str | None = None
 
     @property
     def rows_read(self) -> int:
@@ -61,14 +63,16 @@ def joined(batches: Sequence[Batch]) -> Batch:
     first = batches[0]
     if len(batches) == 1:
         return first
+    filled = [batch for batch in batches if batch.rows_read] or [first]
     frames, mixed = _alike([batch.frame for batch in batches])
-    gapless = all(isinstance(b.rows, int) and b.rows_read == b.frame.height for b in batches)
-    in_step = all(isinstance(b.lines, int) and isinstance(first.lines, int) and b.lines == first.lines for b in batches)
+    gapless = all(isinstance(b.rows, int) and b.rows_read == b.frame.height for b in filled)
+    offset = filled[0].lines
+    in_step = all(isinstance(b.lines, int) and isinstance(offset, int) and b.lines == offset for b in filled)
     return Batch(
         pl.concat(frames, how="diagonal_relaxed", rechunk=False),
         text=_distinct([*(batch.text for batch in batches), mixed]),
-        rows=first.rows if gapless else pl.concat([batch.row_numbers for batch in batches]),
-        lines=first.lines if in_step else pl.concat([batch.line_numbers for batch in batches]),
+        rows=filled[0].rows if gapless else pl.concat([batch.row_numbers for batch in batches]),
+        lines=offset if in_step else pl.concat([batch.line_numbers for batch in batches]),
         malformed=pl.concat([batch.malformed for batch in batches]),
         skipped=[line for batch in batches for line in batch.skipped],
         empty_rows=sum(batch.empty_rows for batch in batches),
@@ -78,6 +82,7 @@ def joined(batches: Sequence[Batch]) -> Batch:
         unnamed=_distinct(batch.unnamed for batch in batches),
         headless=first.headless,
         format=first.format,
+        delimiter=first.delimiter,
     )
 
 
@@ -91,8 +96,8 @@ def _agreed(batches: Sequence[Batch]) -> dict[str, dict[str, Any]]:
 
 
 def _alike(frames: list[pl.DataFrame]) -> tuple[list[pl.DataFrame], list[str]]:
-    from assay.io.cell_text import as_text
-
+    if all(frame.schema == frames[0].schema for frame in frames[1:]):
+        return frames, []
     types: dict[str, set[pl.DataType]] = {}
     for frame in frames:
         for name, dtype in frame.schema.items():

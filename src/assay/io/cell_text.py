@@ -6,6 +6,9 @@ from typing import Any
 
 import polars as pl
 
+TYPE_NAMES = ("text", "boolean", "integer", "float", "date", "time", "timestamp")
+"""Files that assay wrote record these, or their positions: only add to the end."""
+
 
 def as_text(values: pl.Series) -> pl.Series:
     """A column as strings that lose nothing: dates in ISO form, lists and records as JSON, bytes in hexadecimal."""
@@ -43,3 +46,25 @@ def flat(values: pl.Series) -> pl.Series:
     if values.dtype == pl.List(pl.String):
         return values.list.join(", ")
     return as_text(values) if values.dtype.is_nested() or values.dtype in (pl.Binary, pl.Duration) else values
+
+
+def type_name(dtype: pl.DataType) -> str:
+    """The name under which `from_text` restores a type; "text" for the types that it cannot."""
+    if dtype.is_numeric():
+        return "integer" if dtype.is_integer() else "float"
+    return {pl.Boolean: "boolean", pl.Date: "date", pl.Time: "time", pl.Datetime: "timestamp"}.get(type(dtype), "text")
+
+
+def from_text(text: pl.Series, name: str) -> pl.Series:
+    """The reverse of `as_text`, with null for what does not fit."""
+    if name == "boolean":
+        return text.replace_strict({"false": False, "true": True}, default=None, return_dtype=pl.Boolean)
+    if name == "date":
+        return text.str.to_date("%Y-%m-%d", strict=False)
+    if name == "time":
+        return text.str.to_time("%H:%M:%S%.f", strict=False)
+    if name == "timestamp":
+        zone = "%#z" if text.str.contains(r"(?:Z|[+-]\d\d:\d\d)$").any() else ""
+        unit: Any = "ns" if text.str.contains(r"\.\d{7}").any() else "us"
+        return text.str.to_datetime(f"%Y-%m-%dT%H:%M:%S%.f{zone}", time_unit=unit, strict=False)
+    return text.cast({"integer": pl.Int64, "float": pl.Float64}.get(name, pl.String), strict=False)

@@ -7,6 +7,7 @@ from os import PathLike
 
 from assay.core.errors import AssayError, UsageError, located
 from assay.io.limits import MOST_ROW_BYTES
+from assay.io.loaded import Expected
 from assay.io.sources import Stream, files_of, opened
 
 _USUAL = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
@@ -24,17 +25,24 @@ def read_utf8(data: str | PathLike[str], encoding: str | None = None) -> tuple[b
     return b"".join(blocks), stream.name if len(files) == 1 else str(data)
 
 
-def text_blocks(stream: Stream, encoding: str | None, size: int = _BLOCK) -> Iterator[bytes]:
+def text_blocks(
+    stream: Stream,
+    encoding: str | None,
+    size: int = _BLOCK,
+    expected: Expected | None = None,
+    *,
+    long_lines: bool = False,
+) -> Iterator[bytes]:
     """The text in blocks of about `size` bytes, without a byte-order mark. Each block ends with a line feed."""
     rest, first, old_mac = b"", True, False
-    for piece in _utf8(stream, encoding, size):
+    for piece in _utf8(stream, encoding, size, expected and expected.reading.options.encoding):
         block = rest + piece if rest else piece
         if first and block:
             block, first = block.removeprefix(codecs.BOM_UTF8), False
         if old_mac or (b"\r" in block[:-1][:_SAMPLE] and _ends_lines_with_cr(block[:_SAMPLE])):
             old_mac, block = True, re.sub(rb"\r(?=[^\n])", b"\n", block)
         end = block.rfind(b"\n") + 1
-        if (block.find(b"\n") if end else len(block)) > MOST_ROW_BYTES:
+        if not long_lines and (block.find(b"\n") if end else len(block)) > MOST_ROW_BYTES:
             raise AssayError(f"a line is longer than the limit of {MOST_ROW_BYTES >> 20} MB.")
         rest = block[end:]
         if end:
@@ -48,12 +56,14 @@ def _ends_lines_with_cr(sample: bytes) -> bool:
     return re.search(rb"\r[^\n\r]", unquoted) is not None and unquoted.count(b"\r") > 2 * unquoted.count(b"\n")
 
 
-def _utf8(stream: Stream, encoding: str | None, size: int) -> Iterator[bytes]:
+def _utf8(stream: Stream, encoding: str | None, size: int, stored: str | None) -> Iterator[bytes]:
     decoder = None if encoding is None else _decoder(encoding)
     try:
         for piece in stream.pieces(size):
-            if decoder is None and not (piece.isascii() and b"\0" not in piece[:_SAMPLE]):
+            if decoder is None and not (piece.isascii() and 3 * piece.count(b"\0", 0, 999) < min(len(piece), 999) + 1):
                 encoding = _detected(piece)
+                if encoding == "cp1252" and stored and not stored.lower().startswith("utf"):
+                    encoding = stored  # The bytes do not tell one legacy encoding from another.
                 decoder = _decoder(encoding)
                 stream.layout.append(_SHOWN.get(encoding, encoding.upper()))
             yield piece if decoder is None else decoder.decode(piece).encode()

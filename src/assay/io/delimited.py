@@ -1,17 +1,89 @@
-"""Reads delimited text."""
+"""Reads delimited text: finds its layout from the first lines, then splits it block by block."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 
-import polars as pl
-
-from assay.core.names import guard
+from assay.core.errors import AssayError
+from assay.core.progress import task
 from assay.io.batch import Batch
+from assay.io.body import Body
 from assay.io.decoding import text_blocks
+from assay.io.dialect import WHOLE_LINES, Dialect
+from assay.io.layout import HEAD_ROWS, Layout, find_layout
+from assay.io.limits import MOST_ROW_BYTES, check_width
 from assay.io.loaded import Expected, ReadOptions
+from assay.io.shapes import Record
+from assay.io.sniffing import find_dialect, given_delimiter
 from assay.io.sources import Stream
+from assay.io.splitting import Splitter
+
+_BLOCK_BYTES = 16 << 20
+_HEAD_BYTES = 1 << 17
+_FEW_LINES = 12
+"""The head has at least so many lines, however long they are."""
+_SEP_LINE = re.compile(r'(?i)"?sep=(.)"?[,;\t]*\r?\n')
 
 
 def read_delimited(stream: Stream, options: ReadOptions, expected: Expected | None, size: int) -> Iterator[Batch]:
-    text = b"".join(text_blocks(stream, options.encoding))
-    frame = guard(pl.read_csv(text, infer_schema=False, separator=options.delimiter or ","))
-    yield Batch(frame, frame.columns, lines=1)
+    blocks = text_blocks(stream, options.encoding, min(size, _BLOCK_BYTES), expected)
+    first = _first_block(blocks, stream, options)
+    dialect, layout, splitter_fields, offset, line = _top(_head(first, options), stream.suffix, options, expected)
+    body = Body(layout, "," if dialect.delimiter == WHOLE_LINES else dialect.delimiter)
+    splitter, rest = Splitter(dialect, body.names, splitter_fields), b""
+    stream.layout.append(dialect.phrase)
+    with task(f"Reading {stream.name}", stream.path.stat().st_size if stream.path else None) as advance:
+        for block in chain([first[offset:]], blocks, [None]):
+            if len(rest) > MOST_ROW_BYTES:
+                raise AssayError(f"line {line}: a quote is not closed within the limit of {MOST_ROW_BYTES >> 20} MB.")
+            rows, rest, line = splitter.split(rest + (block or b""), line, last=block is None)
+            batch = body.take(rows, last=block is None)
+            batch.delimiter = None if dialect.delimiter == WHOLE_LINES else dialect.delimiter
+            advance(len(block or b""))
+            yield batch
+
+
+def _first_block(blocks: Iterator[bytes], stream: Stream, options: ReadOptions) -> bytes:
+    """Enough text to find the layout in. A slow pipe is not kept waiting for more than a few lines."""
+    parts, lines, length, before = [], 0, 0, options.header_row or 0
+    for block in blocks:
+        parts.append(block)
+        lines, length = lines + block.count(b"\n", 0, MOST_ROW_BYTES if length else _HEAD_BYTES), length + len(block)
+        if lines > before + _FEW_LINES and (length >= _HEAD_BYTES or stream.is_waiting()):
+            break
+    return b"".join(parts)
+
+
+def _head(block: bytes, options: ReadOptions) -> str:
+    end = 0
+    for _ in range(_FEW_LINES + (options.header_row or 0)):
+        if not (end := block.find(b"\n", end) + 1):
+            return block.decode()
+    return block[: block.find(b"\n", max(end - 1, _HEAD_BYTES)) + 1 or len(block)].decode()
+
+
+def _top(
+    text: str, suffix: str, options: ReadOptions, expected: Expected | None
+) -> tuple[Dialect, Layout, int, int, int]:
+    """The dialect, the layout, the usual number of fields, and the byte and line at which the data starts."""
+    told = _SEP_LINE.match(text)
+    table = "\n" + text[told.end() :] if told else text
+    delimiter = given_delimiter(options) or (told[1] if told and told[1] not in '"\r' else None)
+    opening = table[: table.find("\n") + 1]
+    check_width(max(opening.count(mark) for mark in ",;\t|") + 1 if '"' not in opening else 1)
+    dialect = find_dialect(table, delimiter, suffix, options, expected)
+    records, starts, filled = list[Record](), [], 0
+    for record, start in dialect.records(table):
+        starts.append(start)
+        if (filled := filled + bool(record.filled and record.line > (options.header_row or 0))) > HEAD_ROWS:
+            break
+        records.append(record)
+    layout = find_layout(records, options, expected)
+    if told:
+        layout.skipped.insert(0, Record(1, [], told[0].rstrip("\r\n")))
+    first = sum(record.line <= layout.last_line for record in records)
+    before = text[: len(text) - len(table) + [*starts, len(table)][first]]
+    usual = Counter(len(row.cells) for row in records[first:] if row.extent <= len(layout.names)).most_common(1)
+    fields = max(len(layout.names), usual[0][0] if usual else 0)
+    return dialect, layout, fields, len(before.encode()), before.count("\n") + 1

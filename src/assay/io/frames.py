@@ -14,6 +14,8 @@ from assay.io.loaded import Data
 
 _AS_IS = frozenset({pl.Int64, pl.String, pl.Boolean, pl.Date, pl.Datetime, pl.Null})
 _EXACT_DIGITS = 15
+_ITEMS = {(): pl.String, (str,): pl.String, (bool,): pl.Boolean, (int,): pl.Int64, (float,): pl.Float64}
+_LISTS = {frozenset(types): dtype for types, dtype in (_ITEMS | {(int, float): pl.Float64}).items()}
 
 
 def from_frame(data: Data) -> pl.DataFrame:
@@ -44,7 +46,7 @@ def conventional(batch: Batch) -> Batch:
         if isinstance(dtype, pl.Enum):
             batch.declared.setdefault(values.name, declared_levels(dtype.categories.to_list()))
         if dtype == pl.Object:
-            changed.append(_from_values(values.name, values.to_list(), batch))
+            changed.append(from_values(values.name, values.to_list(), batch))
         elif (usual := _usual_type(values, dtype)) is not values:
             changed.append(usual)
     if changed:
@@ -112,17 +114,22 @@ def _column(name: str, values: Any, batch: Batch) -> pl.Series:
     if hasattr(values, "dtype") and values.ndim:
         if values.dtype.kind in "mM" and not values.dtype.name.endswith(("[D]", "[ms]", "[us]", "[ns]")):
             values = values.astype(f"{values.dtype.kind}8[us]")
-        return _from_values(name, values.tolist(), batch) if values.dtype.kind == "O" else pl.Series(name, values)
+        return from_values(name, values.tolist(), batch) if values.dtype.kind == "O" else pl.Series(name, values)
     if isinstance(values, str) or not hasattr(values, "__len__") or getattr(values, "ndim", 1) == 0:
         values = [values]
-    return pl.Series(name, values) if hasattr(values, "to_pylist") else _from_values(name, list(values), batch)
+    return pl.Series(name, values) if hasattr(values, "to_pylist") else from_values(name, list(values), batch)
 
 
-def _from_values(name: str, values: list[Any], batch: Batch) -> pl.Series:
+def from_values(name: str, values: list[Any], batch: Batch) -> pl.Series:
     """Python objects as a column. If they are of several types they become text, to be typed like a file's."""
-    values = [v.item() if type(v).__module__ == "numpy" and not v.ndim else v for v in values]
-    values = [None if isinstance(v, float) and v != v else v for v in values]
     types = set(map(type, values)) - {type(None)}
+    if any(kind.__module__ == "numpy" for kind in types):
+        return from_values(name, [v.tolist() if type(v).__module__ == "numpy" else v for v in values], batch)
+    if float in types and len(types) > 1:
+        values = [None if type(value) is float and value != value else value for value in values]
+        types = set(map(type, values)) - {type(None)}
+    if types & {list, tuple, dict}:
+        return _from_nested(name, values, types)
     numbers = types == {int, float} and all(abs(v) < 2**53 for v in values if type(v) is int)
     if numbers or len(types) <= 1:
         try:
@@ -132,6 +139,15 @@ def _from_values(name: str, values: list[Any], batch: Batch) -> pl.Series:
         except (TypeError, OverflowError, pl.exceptions.PolarsError):
             pass
     batch.text = [*batch.text, name]
+    return pl.Series(name, [text_of(value) for value in values], pl.String)
+
+
+def _from_nested(name: str, values: list[Any], types: set[type]) -> pl.Series:
+    """Lists of one kind of single value stay lists. Anything else becomes JSON text, which loses nothing."""
+    items = [item for value in values for item in value or ()] if types <= {list, tuple} else [{}]
+    inner = frozenset(map(type, items)) - {type(None)}
+    if inner in _LISTS and not any(type(item) is int and abs(item) >= 2**53 for item in items):
+        return pl.Series(name, values, pl.List(_LISTS[inner]), strict=False)
     return pl.Series(name, [text_of(value) for value in values], pl.String)
 
 
@@ -174,7 +190,7 @@ def _from_pandas_column(name: str, values: Any, batch: Batch) -> pl.Series:
     if type(dtype).__module__.startswith("numpy") and dtype.kind != "O":
         return _column(name, values.to_numpy(), batch)
     if dtype.name == "object" or dtype.name.startswith(("period", "interval", "Sparse")):
-        return _from_values(name, values.astype(object).where(values.notna(), None).tolist(), batch)
+        return from_values(name, values.astype(object).where(values.notna(), None).tolist(), batch)
     import pyarrow as pa
 
     return pl.Series(name, pa.array(values))

@@ -7,6 +7,7 @@ import polars as pl
 
 from assay.core.log import Log
 from assay.core.names import ROW
+from assay.core.notation.conventions import Conventions
 from assay.core.schema import Schema
 
 Data = Any
@@ -59,6 +60,9 @@ class Reading:
     """Short phrases on what was found, such as "separated by semicolons"."""
     notes: list[str] = field(default_factory=list)
     """Sentences on each guess, and on what was skipped, renamed or dropped."""
+    delimiter: str | None = None
+    conventions: Conventions = field(default_factory=Conventions)
+    """How the source writes its values."""
 
 
 @dataclass(frozen=True)

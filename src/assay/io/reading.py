@@ -40,7 +40,14 @@ def read(data: Data, options: ReadOptions | None = None, expected: Expected | No
         whole.frame, whole.text = whole.frame.drop(void), [name for name in whole.text if name not in void]
         whole.notes.append(f"Dropped {count(len(void), 'column')} with neither a name nor a value.")
     reading = Reading(
-        source_name(data), whole.format, options, whole.rows_read, whole.empty_rows, whole.layout, whole.notes
+        source_name(data),
+        whole.format,
+        options,
+        whole.rows_read,
+        whole.empty_rows,
+        whole.layout,
+        whole.notes,
+        whole.delimiter,
     )
     return typed(whole, reading, expected)
 

@@ -132,7 +132,7 @@ class Stream:
         """The bytes in pieces of about `size`, or as much as a slow pipe has given."""
         pending, length = [self.head], len(self.head)
         while True:
-            if pending and (length >= size or self._is_silent()):
+            if pending and (length >= size or self.is_waiting()):
                 yield b"".join(pending)
                 pending, length = [], 0
             piece = self._file.read(size - length) if self.path else self._file.read1(min(size, _PIECE))
@@ -145,7 +145,8 @@ class Stream:
     def whole(self) -> bytes:
         return b"".join(self.pieces(_PIECE))
 
-    def _is_silent(self) -> bool:
+    def is_waiting(self) -> bool:
+        """Whether this is a pipe that has nothing more to give for now."""
         import select
 
         return self._pipe is not None and os.name == "posix" and not select.select([self._pipe], [], [], _PAUSE)[0]

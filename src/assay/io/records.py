@@ -1,0 +1,233 @@
+"""Reads JSON Lines, and JSON documents that hold a table."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any
+
+import polars as pl
+from pydantic_core import from_json
+
+from assay.core.errors import AssayError
+from assay.core.wording import listing, show
+from assay.io.batch import Batch, column_names
+from assay.io.cell_text import from_text, text_of
+from assay.io.decoding import text_blocks
+from assay.io.frames import conventional, from_values
+from assay.io.limits import MOST_JSON_DEPTH, check_cells
+from assay.io.loaded import MALFORMED, Expected, ReadOptions
+from assay.io.sources import Stream
+
+_BLOCK_BYTES = 4 << 20
+_TOO_DEEP = f"it is nested more than the limit of {MOST_JSON_DEPTH} levels deep."
+_ISO = {
+    "date": r"^\d{4}-\d\d-\d\d$",
+    "time": r"^\d\d:\d\d:\d\d(?:\.\d{1,9})?$",
+    "timestamp": r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:\d\d)?$",
+}
+
+
+def read_records(stream: Stream, options: ReadOptions, expected: Expected | None, size: int) -> Iterator[Batch]:
+    by_line = stream.suffix in (".jsonl", ".ndjson")
+    blocks = text_blocks(stream, options.encoding, min(size, _BLOCK_BYTES), expected, long_lines=True)
+    start = b""
+    for block in blocks:
+        start += block
+        if re.search(rb"\S.*\n\s*\S", start):
+            break
+    lines = [line for line in start.split(b"\n", 20)[:20] if line.strip()]
+    records = [line[:1] in b"{\xef" or by_line for line in lines if isinstance(_parsed(line), dict)]
+    if (
+        records
+        and (len(lines) > 1 or by_line)
+        and 2 * sum(records) >= len(lines)
+        and lines[0].strip() not in (b"[", b"{")
+    ):
+        yield from _lines(chain([start], blocks), expected)
+    else:
+        yield _document(b"".join([start, *blocks]).decode(), options, expected)
+
+
+def _parsed(line: bytes) -> Any:
+    """The value on a line, or the error that it gives."""
+    try:
+        return from_json(line)
+    except ValueError as error:
+        if "recursion limit" in str(error):
+            raise AssayError(_TOO_DEEP) from None
+        return error
+
+
+def _lines(blocks: Iterable[bytes], expected: Expected | None) -> Iterator[Batch]:
+    before = 0
+    for block in blocks:
+        lines = block.split(b"\n")[:-1]
+        values = list(map(_parsed, lines))
+        numbers = [number for number, value in enumerate(values, before + 1) if type(value) is dict]
+        batch = _table([value for value in values if type(value) is dict], expected)
+        batch.format, batch.rows = "jsonl", before
+        if len(numbers) < len(lines):
+            broken = [
+                (number, number, _reason(value), line.decode().rstrip("\r"))
+                for number, (line, value) in enumerate(zip(lines, values, strict=True), before + 1)
+                if type(value) is not dict and line.strip()
+            ]
+            batch.rows, batch.malformed = (
+                pl.Series(numbers, dtype=pl.Int64),
+                pl.DataFrame(broken, MALFORMED, orient="row"),
+            )
+            batch.empty_rows = len(lines) - len(numbers) - len(broken)
+        before += len(lines)
+        yield batch
+
+
+def _reason(value: Any) -> str:
+    return (
+        f"it is not JSON ({str(value).replace(' line 1', '')})"
+        if isinstance(value, ValueError)
+        else "it is not a JSON object"
+    )
+
+
+def _document(text: str, options: ReadOptions, expected: Expected | None) -> Batch:
+    values = _values(text)
+    value, notes = _unwrapped(values[0]) if len(values) == 1 else (values, [])
+    if isinstance(value, dict):
+        value = _rows_of(value)
+    if not isinstance(value, list) or not value:
+        raise AssayError("this JSON holds no records. Expected a list of objects, one for each row.")
+    if all(type(row) is list for row in value):
+        batch = _grid(value, options, expected)
+    elif odd := [number for number, row in enumerate(value, 1) if type(row) is not dict]:
+        raise AssayError(f"item {odd[0]} of the list is {show(text_of(value[odd[0] - 1]))}, not an object for a row.")
+    else:
+        batch = _table(value, expected)
+    batch.notes += notes
+    return batch
+
+
+def _values(text: str) -> list[Any]:
+    """The JSON values in a text, of which tools such as jq write several."""
+    values, decoder, position, token = [], json.JSONDecoder(), 0, re.compile(r"\S")
+    try:
+        while start := token.search(text, position):
+            value, position = decoder.raw_decode(text, start.start())
+            values.append(value)
+        if re.search(r"\\u[dD][89a-fA-F]", text):
+            json.dumps(values, ensure_ascii=False).encode()
+    except json.JSONDecodeError as error:
+        cause = error.msg.lower()
+        if text[: error.pos].rstrip().endswith(",") and text[error.pos : error.pos + 1] in ("]", "}"):
+            cause = "a comma after the last item"
+        elif text.startswith(("//", "/*", "```"), error.pos):
+            cause = "a code fence" if text[error.pos] == "`" else "a comment"
+        raise AssayError(f"line {error.lineno}, column {error.colno}: this is not valid JSON ({cause}).") from None
+    except RecursionError:
+        raise AssayError(_TOO_DEEP) from None
+    except ValueError as error:
+        raise AssayError(f"this is not valid JSON ({str(error).partition(';')[0]}).") from None
+    return values
+
+
+def _unwrapped(value: Any) -> tuple[Any, list[str]]:
+    """The list of records inside an envelope such as {"data": [...], "count": 3}."""
+    found, level = dict[str, Any](), {"": value}
+    for _ in range(3):
+        level = {
+            f"{path}{key}.": item for path, node in level.items() if type(node) is dict for key, item in node.items()
+        }
+        found = found or {path[:-1]: v for path, v in level.items() if type(v) is list and v and type(v[0]) is dict}
+    if not found:
+        return value, []
+    path = max(found, key=lambda key: len(found[key]))
+    others = [key for key in value if key != path.partition(".")[0] and key != path]
+    return found[path], [
+        f"The records are those under {show(path)}" + (f"; not read: {listing(others)}." if others else ".")
+    ]
+
+
+def _rows_of(document: dict[str, Any]) -> list[Any]:
+    """The records of an object: pandas' `split` form, columns as lists or by row number, or one record."""
+    names, rows, parts = document.get("columns"), document.get("data"), list(document.values())
+    if type(names) is list and type(rows) is list and all(type(r) is list and len(r) == len(names) for r in rows):
+        return [dict(zip(map(str, names), row, strict=True)) for row in rows]
+    if all(type(part) is list and len(part) == len(parts[0]) for part in parts):
+        return [dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True)]
+    if len(parts) > 0 and all(type(part) is dict and part for part in parts):
+        if all(part.keys() == parts[0].keys() for part in parts) and all(map(str.isdecimal, parts[0])):
+            return [{name: part[key] for name, part in document.items()} for key in parts[0]]
+        if len(parts) > 1 and all(part.keys() & parts[0].keys() for part in parts) and "key" not in parts[0]:
+            return [{"key": key} | part for key, part in document.items()]
+    return [document]
+
+
+def _grid(rows: list[list[Any]], options: ReadOptions, expected: Expected | None) -> Batch:
+    from assay.io.workbook import from_cells
+
+    width = max(map(len, rows))
+    check_cells(len(rows), width)
+    _check_depth(rows, 0)
+    plain = [
+        [c if type(c) in (float, bool) else text_of(c) or "" for c in row] + [""] * (width - len(row)) for row in rows
+    ]
+    return from_cells(plain, options, expected, [])
+
+
+def _table(records: list[dict[str, Any]], expected: Expected | None) -> Batch:
+    written, columns = [], []
+    for name, values in _flattened(records, "", 1):
+        written.append(name)
+        columns.append(values)
+        check_cells(len(records), len(written))
+    names, notes = column_names(written)
+    if records and not names:
+        raise AssayError("its records are all empty.")
+    batch = Batch(pl.DataFrame(), notes=notes)
+    batch.frame = pl.DataFrame(
+        [_column(name, values, batch, expected) for name, values in zip(names, columns, strict=True)]
+    )
+    return conventional(batch)
+
+
+def _flattened(records: list[dict[str, Any]], prefix: str, depth: int) -> Iterator[tuple[str, list[Any]]]:
+    """Each key's values. The keys of an inner object become columns such as `address.city`."""
+    if depth > MOST_JSON_DEPTH:
+        raise AssayError(_TOO_DEEP)
+    keys = dict.fromkeys(chain.from_iterable(dict.fromkeys(map(tuple, records))))
+    check_cells(len(records), len(keys))
+    for key in keys:
+        values = [record.get(key) for record in records]
+        types = set(map(type, values)) - {type(None)}
+        if types == {dict} and any(values):
+            yield from _flattened([value or {} for value in values], f"{prefix}{key}.", depth + 1)
+            continue
+        if types & {dict, list}:
+            _check_depth(values, depth)
+        yield prefix + key, values
+
+
+def _check_depth(values: list[Any], depth: int) -> None:
+    while nested := [
+        value.values() if type(value) is dict else value for value in values if type(value) in (dict, list)
+    ]:
+        if (depth := depth + 1) > MOST_JSON_DEPTH:
+            raise AssayError(_TOO_DEEP)
+        values = list(chain.from_iterable(nested))
+
+
+def _column(name: str, values: list[Any], batch: Batch, expected: Expected | None) -> pl.Series:
+    """Strings stay strings, except that a column of ISO dates or times gets the type that JSON lacks."""
+    column = from_values(name, values, batch)
+    if (
+        column.dtype != pl.String
+        or name in batch.text
+        or (expected and name in expected.schema and expected.schema[name].dtype == pl.String)
+    ):
+        return column
+    first = next(value for value in values if value is not None)
+    for kind, form in _ISO.items():
+        if isinstance(first, str) and re.search(form, first) and column.str.contains(form).all():
+            typed = from_text(column, kind)
+            return typed if typed.null_count() == column.null_count() else column
+    return column
