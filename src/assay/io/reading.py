@@ -54,12 +54,12 @@ def read(data: Data, options: ReadOptions | None = None, expected: Expected | No
 
 def typed(batch: Batch, reading: Reading, expected: Expected | None) -> Loaded:
     """A batch with its columns typed."""
-    loaded = type_columns(batch.frame, reading, expected, text=batch.text)
+    rows = None if isinstance(batch.rows, int) and not batch.rows else batch.row_numbers
+    loaded = type_columns(batch.frame, reading, expected, batch.text, rows)
     declared = [_as_declared(c, batch) for c in loaded.schema if c.name in batch.declared and expected is None]
     return replace(
         loaded,
         schema=loaded.schema.updated(declared) if declared else loaded.schema,
-        rows=None if isinstance(batch.rows, int) and not batch.rows else batch.row_numbers,
         lines=batch.lines,
         malformed=batch.malformed,
         skipped=batch.skipped,

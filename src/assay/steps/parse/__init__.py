@@ -1,0 +1,1 @@
+"""Steps that read the notation of values, and say what columns mean."""

@@ -1,0 +1,58 @@
+"""`clean_text`."""
+
+from typing import Any, ClassVar, Literal
+
+import polars as pl
+from pydantic import Field
+
+from assay.core.effects import Batch, Repair
+from assay.core.notation.texts import per_distinct
+from assay.core.notation.tidying import tidied, usual_spellings
+from assay.core.selectors import STRINGS
+from assay.core.table import Table
+from assay.steps.parse.base import ParseStep
+
+MOST_SPELLINGS = 1_000
+"""Beyond this many labels, only those that had variants in training are remembered."""
+
+
+class CleanText(ParseStep):
+    """Trims and collapses spaces, normalises Unicode, decodes HTML entities, and merges variants of letter case."""
+
+    case: Literal["merge", "keep", "lower", "upper"] = Field(
+        "merge", description="With merge, values that differ only in case take their most frequent spelling."
+    )
+    spaces: bool = Field(True, description="Trim, and collapse runs of spaces. A blank value becomes missing.")
+    unicode: bool = Field(True, description="Compose accents (NFC), and drop invisible characters.")
+    entities: bool = Field(True, description="Decode HTML entities such as &amp;.")
+
+    accepts = STRINGS
+    example: ClassVar[dict[str, Any]] = {"columns": ["note"]}
+
+    def fit(self, table: Table, columns: list[str]) -> dict[str, list[str]]:
+        """The spellings that variants of case go to."""
+        if self.case != "merge":
+            return {name: [] for name in columns}
+        state = {}
+        for name, counts in table.counts(columns).items():
+            usual = usual_spellings(counts.with_columns(self._tidied(counts["value"])))
+            kept = usual if usual.height <= MOST_SPELLINGS else usual.filter(pl.col("spellings") > 1)
+            state[name] = kept["value"].to_list()
+        return state
+
+    def apply(self, state: dict[str, list[str]], batch: Batch) -> Repair:
+        def cleaned(name: str) -> pl.Series:
+            return per_distinct(batch.frame[name], lambda text: self._cased(self._tidied(text), state[name]))
+
+        return Repair({name: cleaned(name) for name in batch.columns}, "differs only in spacing, case or encoding")
+
+    def _tidied(self, text: pl.Series) -> pl.Series:
+        return tidied(text, spaces=self.spaces, unicode=self.unicode, entities=self.entities)
+
+    def _cased(self, text: pl.Series, spellings: list[str]) -> pl.Series:
+        if self.case in ("lower", "upper"):
+            return text.str.to_lowercase() if self.case == "lower" else text.str.to_uppercase()
+        if not spellings:
+            return text
+        usual = pl.Series(spellings)
+        return text.str.to_lowercase().replace_strict(usual.str.to_lowercase(), usual, default=text)
