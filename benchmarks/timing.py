@@ -43,7 +43,7 @@ class Comparison:
 
     def __str__(self):
         def timing(t):
-            extras = [f"first {t.first:.3g} s"] * (t.first is not None) + [f"{t.peak_mb or 0:.0f} MB"] * bool(t.peak_mb)
+            extras = [f"first {t.first or 0:.3g} s"] * bool(t.first) + [f"{t.peak_mb or 0:.0f} MB"] * bool(t.peak_mb)
             return f"{t.seconds:.3g} s" + (f" ({', '.join(extras)})" if extras else "")
 
         peer = f"{self.peer_name} {timing(self.peer)}" if self.peer else ""

@@ -21,8 +21,6 @@ class Draft(Fitter):
         self.keep = [table.schema.find(name) for name in keep]
         """Columns that the user wants in the output, though they are ids."""
         self.findings: list[Finding] = []
-        self.parsed = self.table
-        """The table once its notation is read: typed, with missing markers as gaps."""
         self._sampled: tuple[Table, pl.DataFrame] | None = None
 
     @property

@@ -4,12 +4,46 @@ from collections.abc import Collection
 from typing import Literal
 
 from assay.advisor.draft import Draft
+from assay.advisor.sentinels import advise_sentinels
+from assay.advisor.text import advise_text
+from assay.advisor.values import advise_parses, recognise
+from assay.core.progress import task
 from assay.core.table import Table
 
 Depth = Literal["parse", "clean", "model"]
 """How far to go. `parse` only reads notation and missing markers; the other two are the goals."""
 
 
-def propose(table: Table, target: str | None, depth: Depth, keep: Collection[str] = ()) -> Draft:
-    """Propose a recipe, fitting it on the way."""
-    return Draft(table, target, keep)
+def propose(
+    table: Table, target: str | None, depth: Depth, keep: Collection[str] = (), *, suggest: bool = True
+) -> Draft:
+    """Propose a recipe, fitting it on the way. Without `suggest`, it skips the searches that never apply a step."""
+    draft = Draft(table, target, keep)
+    with task("Looking at the values"):
+        advise_text(draft, variants=depth != "parse")
+        # Numbers and dates are recognised before any repair, so that they are never respelt as labels.
+        parses = recognise(draft)
+        if depth != "parse":
+            from assay.advisor.repairs import advise_repairs
+
+            advise_repairs(draft, parses)
+        advise_parses(draft, parses)
+        advise_sentinels(draft)
+    if depth != "parse":
+        with task("Looking at columns and rows"):
+            _advise_table(draft, for_model=depth == "model", suggest=suggest)
+    return draft
+
+
+def _advise_table(draft: Draft, *, for_model: bool, suggest: bool) -> None:
+    from assay.advisor import checks, model, structure, target
+
+    structure.advise_ids(draft)
+    if suggest:
+        checks.advise_checks(draft)
+        structure.advise_rows(draft)
+    target.advise_target(draft, remove_copies=for_model)
+    structure.advise_useless(draft, remove=for_model)
+    if for_model:
+        structure.advise_codes(draft)
+        model.advise_model(draft)

@@ -18,26 +18,31 @@ from assay.core.wording import listing, percent, show
 from assay.io import Data, Reading, ReadKeywords
 from assay.io.sources import check_output
 from assay.profiling.columns import ColumnProfile, profile_columns
-from assay.profiling.table import Correlations, correlations, repeated_rows
+from assay.profiling.quality import Score, quality_scores
+from assay.profiling.table import Correlations, confirmed_hierarchies, correlations, repeated_rows
 from assay.recipe.fitted import as_table
 from assay.report import account
 from assay.report.blocks import Block, Figures, Page, Section, Text
 from assay.report.columns import column_cards, column_table, correlation_blocks, gap_blocks, overview
+from assay.report.quality import score_blocks, score_grid
 
 _CLOSE = 0.95
 
 
 @dataclass(repr=False)
 class Profile(Result):
-    """Statistics, findings and quality scores. The statistics are of the values as they are meant: amounts and dates
-    are parsed, and missing markers count as gaps, but nothing is mended."""
+    """Statistics, findings and quality scores.
+
+    The statistics are of the values as they are meant, which is what `--goal clean` gives: amounts and dates are
+    parsed, missing markers count as gaps, and near-certain misspellings are merged.
+    """
 
     reading: Reading
     draft: Draft
 
     @property
     def table(self) -> Table:
-        return self.draft.parsed
+        return self.draft.cleaned
 
     @property
     def findings(self) -> list[Finding]:
@@ -60,6 +65,16 @@ class Profile(Result):
     def repeated_rows(self) -> int:
         return repeated_rows(self.table)
 
+    @cached_property
+    def quality(self) -> list[Score]:
+        """The six quality scores, as read and as `prepare` would leave them."""
+        return quality_scores(self.findings, self.draft.source, self.table)
+
+    @cached_property
+    def hierarchies(self) -> list[list[str]]:
+        """Columns that nest, such as country, state and city; each list from coarse to fine."""
+        return confirmed_hierarchies(self.table)
+
     @property
     def classes(self) -> dict[Any, int]:
         """The rows of each class, if the target has classes."""
@@ -72,6 +87,7 @@ class Profile(Result):
             Section("Columns", [overview(self.profiles, most=100)]),
             Section("Across columns", self._across()),
             Section("Findings", account.finding_lines(self.findings)),
+            Section("Quality", [score_grid(self.quality, "cleaned")]),
         ]
 
     def page(self) -> Page:
@@ -86,6 +102,7 @@ class Profile(Result):
         blocks = [
             Figures(figures),
             Section("Findings", account.finding_lines(self.findings) or [Text("Nothing was found.", "good")]),
+            Section("Quality", score_blocks(self.quality, "cleaned")),
             Section("Reading", account.reading_blocks(self.reading, table.height, len(self.profiles))),
             Section("Columns", [overview(self.profiles, most=5_000), *column_cards(table, self.profiles)]),
             Section("Gaps", gap_blocks(table)),
@@ -97,6 +114,7 @@ class Profile(Result):
         total = sum(self.classes.values())
         lines = {
             "Classes:": [f"{show(value)} {rows:,} ({percent(rows / total)})" for value, rows in self.classes.items()],
+            "Hierarchies:": [" > ".join(names) for names in self.hierarchies],
             "Closely correlated:": [f"{a} and {b} ({r:.3f})" for a, b, r in self.correlations.strongest(_CLOSE)],
         }
         return [Text(listing(items, 6, quote=False), lead=lead) for lead, items in lines.items() if items]
@@ -113,6 +131,10 @@ class Profile(Result):
             "repeated_rows": self.repeated_rows,
             "classes": self.classes,
             "correlations": [{"columns": [a, b], "r": r} for a, b, r in self.correlations.strongest(0.5)],
+            "hierarchies": self.hierarchies,
+            "quality": {
+                s.dimension: {"before": s.before, "after": s.after, "evidence": s.evidence} for s in self.quality
+            },
             "findings": [asdict(finding) for finding in self.findings],
         }
 

@@ -9,7 +9,7 @@ from assay.api.outcome import Outcome
 from assay.api.tables import stem
 from assay.core.errors import AssayError
 from assay.core.progress import task
-from assay.io import Data, write
+from assay.io import Data, check_writable, write
 from assay.io.atomic import reading_whole, replacing_all
 from assay.io.sources import check_output
 from assay.recipe.storage import ARRAYS, FITTED, RECIPE, edited_recipe, write_into
@@ -30,6 +30,7 @@ def folder_of(output: Path) -> Path:
 def check_destination(output: Path, inputs: Iterable[Data], recipe_file: Path | None = None) -> None:
     """Refuse, before any work, to write where something of the user's would be lost."""
     folder, inputs = folder_of(output), list(inputs)
+    check_writable(output)
     check_output(output, [*inputs, recipe_file])
     check_output(folder, inputs)
     if output.is_dir() or folder.is_file():

@@ -10,7 +10,7 @@ from assay.core.errors import warn
 from assay.core.names import ROW, unguard
 from assay.core.schema import Schema
 from assay.core.wording import count
-from assay.io import Data, Expected, Loaded, ReadKeywords, ReadOptions, read, write
+from assay.io import Data, Expected, Loaded, ReadKeywords, ReadOptions, check_writable, read, write
 from assay.io.atomic import replacing_all
 from assay.io.sources import check_output
 from assay.recipe.fitted import as_table
@@ -44,6 +44,7 @@ def deliver(
         path = Path(output)
         targets = [path, path.with_name(f"{stem(path)}.rejects.csv")][: 2 if loaded.malformed.height else 1]
         for target in targets:
+            check_writable(target)
             check_output(target, [data])
         with replacing_all(*targets) as temporaries:
             write(frame, temporaries[0], schema)

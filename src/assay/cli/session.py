@@ -7,6 +7,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache, partial
 from typing import Any
 
 import polars as pl
@@ -25,7 +26,8 @@ def run_command(function: Callable[..., Any], options: dict[str, Any], as_json: 
     try:
         with warnings.catch_warnings(), _progress_bars():
             warnings.simplefilter("always", AssayWarning)
-            warnings.showwarning = lambda message, *_, **__: _tell("Warning", message)
+            tell_once = cache(partial(_tell, "Warning"))
+            warnings.showwarning = lambda message, *_, **__: tell_once(str(message))
             result = function(**options)
         _show(result, options.get("output"), as_json)
     except AssayError as error:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise, starmap
 
 import polars as pl
 
@@ -10,6 +11,7 @@ from assay.core.chance import scrambled
 from assay.core.names import HIDDEN, ROW
 from assay.core.schema import Column
 from assay.core.table import Table
+from assay.profiling.hierarchies import find_hierarchies
 
 MOST_CORRELATED = 200
 """Correlations are taken among the first this many numeric columns."""
@@ -57,6 +59,17 @@ def repeated_rows(table: Table) -> int:
     if table.height < 2 or not (names := [c.name for c in table.schema if c.dtype != pl.Null]):
         return 0
     return table.height - table.derive({_KEY: pl.struct(names).hash()}).distinct([_KEY])[_KEY]
+
+
+def confirmed_hierarchies(table: Table) -> list[list[str]]:
+    """Hierarchies found in a sample, in which every value has one parent on all rows too."""
+
+    def nests(coarse: str, fine: str) -> bool:
+        return bool(table.groups([coarse, fine]).drop_nulls()[fine].is_unique().all())
+
+    rows = table.sample(20_000, [column.name for column in table.schema if column.is_label])
+    found = find_hierarchies(rows.drop(ROW), table.schema.only(rows.drop(ROW).columns))
+    return [names for names in found if rows.height == table.height or all(starmap(nests, pairwise(names)))]
 
 
 def gap_map(table: Table, most: int = 40, bands: int = 80) -> GapMap:

@@ -126,7 +126,7 @@ class Fitted:
 
 def as_table(loaded: Loaded, seed: int = 0, audit: bool = True) -> LocalTable:
     """What was read, as a table of the local engine."""
-    return LocalTable(loaded.numbered, loaded.schema, seed, audit, getattr(loaded.reading, "conventions", None))
+    return LocalTable(loaded.numbered, loaded.schema, seed, audit, loaded.reading.conventions)
 
 
 def fit(recipe: Recipe, loaded: Loaded, *, seed: int = 0, audit: bool = True) -> tuple[Fitted, Applied]:

@@ -7,6 +7,7 @@ import polars as pl
 
 from assay.core.findings import Finding
 from assay.core.wording import count, show
+from assay.profiling.quality import quality_scores
 from assay.profiling.table import correlations
 from assay.recipe.applied import Applied
 from assay.recipe.fitted import Fitted
@@ -14,6 +15,7 @@ from assay.report import account
 from assay.report.before_after import change_blocks, comparison_blocks
 from assay.report.blocks import Block, Code, Figures, Grid, Page, Section, Text
 from assay.report.columns import correlation_blocks, gap_blocks
+from assay.report.quality import score_blocks
 
 
 def run_page(fitted: Fitted, applied: Applied, findings: Sequence[Finding], *, replayed: bool) -> Page:
@@ -35,6 +37,9 @@ def run_page(fitted: Fitted, applied: Applied, findings: Sequence[Finding], *, r
         Section("Needs a decision", _decisions(fitted, applied, replayed)),
         Section("About", _about(recipe.about)),
         Section("Noted", account.noted_lines(findings)),
+        Section(
+            "Quality", score_blocks(quality_scores(findings, source, applied.cleaned), "cleaned") if findings else []
+        ),
         Section("Reading", reading),
         Section("Steps", [*account.step_cards(steps), Section("recipe.yaml", [Code(recipe.to_yaml())], folded=True)]),
         Section("Before and after", comparison_blocks(source, table, steps, applied.change_counts)),

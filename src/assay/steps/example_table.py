@@ -32,7 +32,7 @@ def example_table(rows: int = 12, seed: int = 0) -> pl.DataFrame:
             "price": f"${chance.uniform(5, 2500):,.2f}",
             "weight": chance.choice([f"{chance.randint(50, 99)} kg", f"{chance.randint(110, 220)} lb"]),
             "member": chance.choice(["yes", "Y", "no", "FALSE"]),
-            "note": chance.choice(["", " "]) + " ".join(chance.sample(_WORDS, 3)),
+            "note": chance.choice(["", " "]) + " ".join(chance.sample(_WORDS, 3)) + f" {city}" * (number == 15),
             "photo": f"photo_{number % 3}.png",
             TARGET: "yes" if age + chance.gauss(0, 6) > 45 else "no",
         }
