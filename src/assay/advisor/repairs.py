@@ -1,0 +1,24 @@
+"""Proposes repairs of wrong values, before text is parsed. It applies the near certain, and suggests a few others."""
+
+import polars as pl
+
+from assay.advisor.dependencies import advise_dependencies, suggest_dependencies
+from assay.advisor.draft import Draft
+from assay.advisor.evidence import Evidence
+from assay.advisor.spellings import advise_spellings
+from assay.advisor.values import Parses
+from assay.profiling.slides import find_slides
+from assay.steps.repair.slides import MoveSlid
+
+
+def advise_repairs(draft: Draft, parses: Parses) -> None:
+    """Put back slid values, then mend misspellings by each column's counts, then by the columns that determine it."""
+    labels = [c.name for c in draft.table.schema.features if c.dtype == pl.String and c.name not in parses.columns]
+    for slide in find_slides(draft.table, draft.sample, labels):
+        step = MoveSlid(columns=[slide.column], to=slide.to, side=slide.side, keep=[])
+        (draft.apply if slide.certain else draft.suggest)(step, slide.finding)
+    evidence = Evidence(draft, parses)
+    advise_spellings(draft, evidence, certain=True)
+    advise_dependencies(draft, evidence)
+    advise_spellings(draft, evidence, certain=False)
+    suggest_dependencies(draft, evidence)

@@ -1,0 +1,1 @@
+"""Steps that mend wrong values, or find the rows that hold them."""
