@@ -9,10 +9,12 @@ from polars.testing import assert_frame_equal
 
 import assay
 from assay.core.names import ROW
+from assay.engines.streaming.scratch import Scratch
+from assay.engines.streaming.table import StreamedTable
 from assay.io import read
-from assay.recipe.applied import Applied
-from assay.recipe.fitted import as_table, fit
+from assay.recipe.fitted import fit
 from assay.recipe.fitter import Fitter
+from assay.recipe.sources import Source, as_table, in_memory
 from assay.recipe.storage import from_document, to_document
 from assay.report.charts import drawn
 from assay.steps import all_steps
@@ -44,7 +46,7 @@ def trained(step):
 
 
 def train(step, frame):
-    return fit(assay.Recipe([step], target=TARGET), read(frame))
+    return fit(assay.Recipe([step], target=TARGET), in_memory(read(frame)))
 
 
 def same(left, right):
@@ -178,7 +180,7 @@ def test_any_batch_size(step, trained):
     loaded, whole = read(NEW, expected=fitted.expected), fitted.apply(NEW)
     table = as_table(loaded)
     table.batch_rows = 7
-    batched = Applied(loaded, table, *fitted.replay(table, "replay"))
+    batched = fitted.run(Source(loaded, table))
     same(batched.frame, whole.frame)
     same(sorted_changes(batched), sorted_changes(whole))
     same(batched.rejects, whole.rejects)
@@ -188,6 +190,25 @@ def test_any_batch_size(step, trained):
     fitter = Fitter(table, TARGET)
     fitter.add(step)
     same(fitter.table.collect()[0].drop(ROW), applied.frame)
+
+
+def streamed(frame, expected=None):
+    loaded = read(frame, expected=expected)
+    parts = [Scratch(None).part(part) for part in loaded.numbered.iter_slices(23)]
+    return Source(loaded, StreamedTable(parts, loaded.schema))
+
+
+def test_streaming_gives_the_same_result_or_refuses_by_name(step, trained):
+    fitted, applied = trained
+    if step.scope == "table" and not step.grouped_by(fitted.steps[0].columns):
+        with pytest.raises(assay.AssayError, match=f"{step.step}: it needs all rows in memory"):
+            fit(fitted.recipe, streamed(TRAIN))
+        return
+    refitted, training = fit(fitted.recipe, streamed(TRAIN))
+    for got, wanted in [(training, applied), (refitted.run(streamed(NEW, fitted.expected)), fitted.apply(NEW))]:
+        same(got.frame, wanted.frame)
+        same(sorted_changes(got), sorted_changes(wanted))
+        same(got.rejects, wanted.rejects)
 
 
 def test_replay_ignores_the_target_and_the_order_of_columns(trained):

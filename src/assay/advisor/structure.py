@@ -7,7 +7,7 @@ import polars as pl
 from assay import steps
 from assay.advisor.draft import Draft
 from assay.core.findings import Finding
-from assay.core.kinds import named_like_id
+from assay.core.kinds import NEARLY_UNIQUE, named_like_id
 from assay.core.names import ROW
 from assay.core.schema import Column
 from assay.core.wording import count, listing, percent, show
@@ -24,7 +24,7 @@ def advise_ids(draft: Draft) -> None:
     table, sample = draft.table, draft.sample
     suspects = [c.name for c in table.schema.features if _may_be_id(c, sample)]
     distinct, gaps = table.distinct(suspects), table.missing(suspects)
-    ids = [name for name in suspects if distinct[name] >= 0.95 * (table.height - gaps[name])]
+    ids = [name for name in suspects if distinct[name] >= NEARLY_UNIQUE * (table.height - gaps[name])]
     findings = [
         Finding(
             "id",
@@ -46,7 +46,7 @@ def _may_be_id(column: Column, sample: pl.DataFrame) -> bool:
         return bool(counts_rows) and (sample[column.name] - sample[ROW]).n_unique() == 1
     if column.dtype != pl.String or len(values := sample[column.name].drop_nulls()) < _FEWEST_ROWS:
         return False
-    if values.n_unique() < 0.95 * len(values):
+    if values.n_unique() < NEARLY_UNIQUE * len(values):
         return False
     return bool(values.str.contains(r"^\S*[\d@]\S*$").sum() >= 0.9 * len(values))
 

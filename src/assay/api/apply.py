@@ -6,10 +6,11 @@ from typing import Unpack
 
 from assay.api.outcome import Outcome
 from assay.api.run_folder import check_destination, write_run
-from assay.api.tables import Output
-from assay.io import Data, ReadKeywords
+from assay.api.tables import Output, scratch_for
+from assay.io import Data, ReadKeywords, ReadOptions
 from assay.recipe import storage
 from assay.recipe.fitted import Fitted
+from assay.recipe.sources import Resources, open_source
 
 
 def apply(
@@ -19,13 +20,16 @@ def apply(
     *,
     drop_rejects: bool = False,
     no_report: bool = False,
+    memory_limit: int | str | None = None,
     **read: Unpack[ReadKeywords],
 ) -> Outcome:
     """Replay a fitted recipe, and with `output` write the table and its own run folder."""
     fitted = run if isinstance(run, Fitted) else storage.load(Path(run))
     if output is not None:
         check_destination(Path(output), [data, run])
-    outcome = Outcome(fitted, fitted.apply(data, drop_rejects=drop_rejects, **read), replayed=True)
+    resources = Resources(memory_limit, scratch_for(output))
+    source = open_source(data, ReadOptions(**read), fitted.expected, fitted.seed, resources)
+    outcome = Outcome(fitted, fitted.run(source, drop_rejects=drop_rejects), replayed=True)
     if output is not None:
         write_run(outcome, Path(output), report=not no_report)
     return outcome

@@ -4,11 +4,16 @@ from typing import Unpack
 
 import polars as pl
 
-from assay.api.tables import Output, deliver, read_table
-from assay.io import Data, ReadKeywords
+from assay.api.tables import Output, Written, check_table_output, deliver_table, scratch_for, warn_of_malformed
+from assay.io import Data, ReadKeywords, ReadOptions
+from assay.recipe.sources import Resources, open_source
 
 
-def convert(data: Data, output: Output = None, **read: Unpack[ReadKeywords]) -> pl.DataFrame:
+def convert(
+    data: Data, output: Output = None, *, memory_limit: int | str | None = None, **read: Unpack[ReadKeywords]
+) -> pl.DataFrame | Written:
     """Read a table and, with `output`, write it. No step runs, so no value changes."""
-    loaded = read_table(data, read)
-    return deliver(loaded.frame, output, data, loaded, loaded.schema)
+    check_table_output(output, data)
+    loaded, table = open_source(data, ReadOptions(**read), resources=Resources(memory_limit, scratch_for(output)))
+    warn_of_malformed(loaded.reading.source, loaded.malformed)
+    return deliver_table(table, output, data, loaded.malformed)

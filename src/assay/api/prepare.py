@@ -6,16 +6,15 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
-from assay import io
-from assay.advisor.propose import propose
 from assay.api.outcome import Outcome
 from assay.api.run_folder import check_destination, write_run
-from assay.api.tables import Output
+from assay.api.tables import Output, scratch_for
 from assay.core.errors import UsageError
 from assay.core.names import plain
-from assay.io import Data, Loaded, ReadKeywords, ReadOptions
-from assay.recipe.fitted import Fitted, as_table, fit, trained
+from assay.io import Data, ReadKeywords, ReadOptions
+from assay.recipe.fitted import finished, fit
 from assay.recipe.recipe import Goal, Recipe
+from assay.recipe.sources import Resources, Source, open_source
 
 
 def prepare(
@@ -27,6 +26,7 @@ def prepare(
     recipe: Any = None,
     keep: Collection[str] = (),
     no_report: bool = False,
+    memory_limit: int | str | None = None,
     seed: int = 0,
     **read: Unpack[ReadKeywords],
 ) -> Outcome:
@@ -42,19 +42,19 @@ def prepare(
     given = None if recipe is None else Recipe.of(recipe)
     if output is not None:
         check_destination(Path(output), [data], Path(recipe) if isinstance(recipe, str | PathLike) else None)
-    loaded = io.read(data, ReadOptions(**read))
+    source = open_source(data, ReadOptions(**read), seed=seed, resources=Resources(memory_limit, scratch_for(output)))
     if given is None:
-        outcome = _proposed(loaded, target, goal or ("clean" if target is None else "model"), keep, seed)
+        outcome = _proposed(source, target, goal or ("clean" if target is None else "model"), keep)
     else:
-        outcome = Outcome(
-            *fit(replace(given, target=target or given.target, goal=goal or given.goal), loaded, seed=seed)
-        )
+        outcome = Outcome(*fit(replace(given, target=target or given.target, goal=goal or given.goal), source))
     if output is not None:
         write_run(outcome, Path(output), report=not no_report)
     return outcome
 
 
-def _proposed(loaded: Loaded, target: str | None, goal: Goal, keep: Collection[str], seed: int) -> Outcome:
-    draft = propose(as_table(loaded, seed), target, goal, [keep] if isinstance(keep, str) else keep)
-    recipe = Recipe(target=target and plain(loaded.schema.find(target)), goal=goal)
-    return Outcome(Fitted.of(draft, recipe, loaded.reading), trained(draft, loaded), draft.findings)
+def _proposed(source: Source, target: str | None, goal: Goal, keep: Collection[str]) -> Outcome:
+    from assay.advisor.propose import propose
+
+    draft = propose(source.table, target, goal, [keep] if isinstance(keep, str) else keep)
+    recipe = Recipe(target=target and plain(source.table.schema.find(target)), goal=goal)
+    return Outcome(*finished(draft, recipe, source), draft.findings)

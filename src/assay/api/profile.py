@@ -10,17 +10,17 @@ import polars as pl
 from assay.advisor.draft import Draft
 from assay.advisor.propose import propose
 from assay.api.result import Result
-from assay.api.tables import Output, read_table
+from assay.api.tables import Output, warn_of_malformed
 from assay.core.findings import Finding
 from assay.core.names import plain
 from assay.core.table import Table
 from assay.core.wording import listing, percent, show
-from assay.io import Data, Reading, ReadKeywords
+from assay.io import Data, Reading, ReadKeywords, ReadOptions
 from assay.io.sources import check_output
 from assay.profiling.columns import ColumnProfile, profile_columns
 from assay.profiling.quality import Score, quality_scores
 from assay.profiling.table import Correlations, confirmed_hierarchies, correlations, repeated_rows
-from assay.recipe.fitted import as_table
+from assay.recipe.sources import Resources, open_source
 from assay.report import account
 from assay.report.blocks import Block, Figures, Page, Section, Text
 from assay.report.columns import column_cards, column_table, correlation_blocks, gap_blocks, overview
@@ -140,7 +140,13 @@ class Profile(Result):
 
 
 def profile(
-    data: Data, *, target: str | None = None, report: Output = None, seed: int = 0, **read: Unpack[ReadKeywords]
+    data: Data,
+    *,
+    target: str | None = None,
+    report: Output = None,
+    memory_limit: int | str | None = None,
+    seed: int = 0,
+    **read: Unpack[ReadKeywords],
 ) -> Profile:
     """Describe a table and find what is wrong with it, changing nothing.
 
@@ -151,8 +157,9 @@ def profile(
     """
     if report is not None:
         check_output(Path(report), [data])
-    loaded = read_table(data, read)
-    result = Profile(loaded.reading, propose(as_table(loaded, seed), target, "clean"))
+    loaded, table = open_source(data, ReadOptions(**read), seed=seed, resources=Resources(memory_limit), audit=False)
+    warn_of_malformed(loaded.reading.source, loaded.malformed)
+    result = Profile(loaded.reading, propose(table, target, "clean"))
     if report is not None:
         result.save_report(report)
     return result

@@ -9,7 +9,7 @@ from assay.api.outcome import Outcome
 from assay.api.tables import stem
 from assay.core.errors import AssayError
 from assay.core.progress import task
-from assay.io import Data, check_writable, write
+from assay.io import Data, check_writable, write, write_batches
 from assay.io.atomic import reading_whole, replacing_all
 from assay.io.sources import check_output
 from assay.recipe.storage import ARRAYS, FITTED, RECIPE, edited_recipe, write_into
@@ -50,7 +50,7 @@ def write_run(outcome: Outcome, output: Path, *, report: bool) -> None:
     outcome.output, outcome.folder = output, folder
     with task("Writing"), replacing_all(output, folder) as (table, run):
         run.mkdir()
-        write(outcome.frame, table, outcome.applied.schema)
+        write_batches(outcome.applied.table.batches(), table, outcome.applied.schema)
         _write_account(outcome, run, report)
         _carry_over(folder, run)
 
@@ -59,9 +59,9 @@ def _write_account(outcome: Outcome, run: Path, report: bool) -> None:
     from assay.report.html import jsonable, write_page
 
     write_into(run, outcome.fitted)
-    outcome.changes.write_parquet(run / CHANGES, statistics=False)
+    write_batches(outcome.applied.log.change_frames(), run / CHANGES)
     if outcome.applied.reject_count:
-        write(outcome.rejects, run / REJECTS)
+        write_batches(outcome.applied.reject_frames(), run / REJECTS)
     if outcome.applied.skipped.height:
         write(outcome.applied.skipped, run / SKIPPED)
     (run / SUMMARY).write_text(json.dumps(jsonable(outcome.to_json()), ensure_ascii=False, indent=1), "utf-8")

@@ -14,6 +14,10 @@ RecipeFile = Annotated[
     str | None, Option("--recipe", metavar="R.yaml", help="Use this recipe instead of proposing one.")
 ]
 Report = Annotated[str | None, Option(metavar="R.html", help="Write an offline report with charts.")]
+MemoryLimit = Annotated[
+    str | None,
+    Option(metavar="SIZE", help="Stream the table if it needs more than this, such as 2GB. By default, what is free."),
+]
 Seed = Annotated[int, Option(min=0, help="Fixes all chance.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 

@@ -14,10 +14,10 @@ import polars as pl
 from rich.console import Console
 
 from assay.api.result import Result
+from assay.api.tables import wrote
 from assay.core.errors import AssayError, AssayWarning, UsageError
 from assay.core.progress import Task, listening
-from assay.core.wording import count
-from assay.report.blocks import Block, Grid, Text
+from assay.report.blocks import Block, Grid
 from assay.report.terminal import harmless, print_blocks
 
 
@@ -71,7 +71,7 @@ def _as_blocks(result: Result | pl.DataFrame, output: str | None) -> list[Block]
         return result.brief()
     if output is None:
         return [Grid(result, most=20)]
-    return [Text(f"{count(result.height, 'row')} × {count(result.width, 'column')} to {output}", "good", "Wrote")]
+    return [wrote(*result.shape, output)]
 
 
 @contextmanager

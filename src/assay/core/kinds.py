@@ -6,6 +6,7 @@ import polars as pl
 
 from assay.core.schema import Column, Kind, Schema, default_kind
 
+NEARLY_UNIQUE = 0.95
 _LOOKED_AT = 2_000
 _ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|uuid|guid)|id[\W_].*|index|unnamed: 0|row[\W_]?(no|num|number))|.*[a-z]I[dD]")
 _MOST_CLASSES = 10
@@ -48,7 +49,7 @@ def infer_kind(values: pl.Series) -> Kind:
 
 
 def _nearly_unique(values: pl.Series) -> bool:
-    return values.drop_nulls().n_unique() >= 0.95 * values.count()
+    return values.drop_nulls().n_unique() >= NEARLY_UNIQUE * values.count()
 
 
 def as_target(column: Column, distinct: int, present: int, whole: bool) -> Column:

@@ -85,6 +85,10 @@ class Log:
         return pl.concat(self.reject_frames())
 
 
+def loaded_frame(entry: pl.DataFrame | Kept) -> pl.DataFrame:
+    return entry if isinstance(entry, pl.DataFrame) else entry.load()
+
+
 def _frames(entries: list[pl.DataFrame | Kept], schema: pl.Schema) -> Iterator[pl.DataFrame]:
     held = [pl.DataFrame(schema=schema)]
     for entry in entries:

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Literal, Protocol
 
 import polars as pl
 
-from assay.core.kinds import as_target
+from assay.core.kinds import NEARLY_UNIQUE, as_target, infer_schema
 from assay.core.log import Log
+from assay.core.names import ROW
 from assay.core.notation.conventions import Conventions
-from assay.core.schema import Schema
+from assay.core.schema import Column, Schema, default_kind
 
 if TYPE_CHECKING:
     from assay.core.stored import Array
@@ -185,3 +186,23 @@ class Table(ABC):
             distinct, whole = len(top), bool((top == top.round()).all())
         target = as_target(column, distinct, self.height - self.missing([column.name])[column.name], whole)
         return self.described(self.schema.updated([target]))
+
+    def with_kinds(self, columns: Sequence[str]) -> Table:
+        """With these columns' kinds guessed as `infer_schema` does: on a sample, then checked against all rows."""
+        sample = self.sample(20_000, columns)
+        guessed, gaps = infer_schema(sample.drop(ROW)), self.missing(columns)
+        spans = self.moments([column.name for column in guessed if column.dtype.is_integer()])
+        few = [c.name for c in guessed if c.dtype == pl.String and sample[c.name].drop_nulls().n_unique() <= 2]
+        distinct = self.distinct([*few, *(column.name for column in guessed if column.kind == "id")])
+
+        def checked(column: Column) -> Column:
+            name = column.name
+            if column.kind == "id" and distinct[name] >= NEARLY_UNIQUE * (self.height - gaps[name]):
+                return column
+            two = (spans[name].min, spans[name].max) == (0, 1) if name in spans else distinct.get(name) == 2
+            doubted = column.kind in ("id", "binary")
+            return column.but(
+                kind="binary" if two else default_kind(column.dtype) if doubted else column.kind, role="feature"
+            )
+
+        return self.described(self.schema.updated(map(checked, guessed)))

@@ -1,15 +1,17 @@
 """The outcome of running a recipe on one table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import polars as pl
 
-from assay.core.log import Log, Notice
+from assay.core.compact import compact
+from assay.core.log import Log, Notice, loaded_frame
 from assay.core.names import ROW, unguard, unique_name
 from assay.core.schema import Schema
 from assay.core.table import Table
-from assay.io import Loaded, Reading
+from assay.io import Reading
+from assay.recipe.sources import Source
 
 _SHOWN = 50
 
@@ -20,15 +22,10 @@ class Applied:
     `frame`, `changes` and `rejects` hold everything. Summaries and reports use only the small views beside them.
     """
 
-    def __init__(self, loaded: Loaded, source: Table, table: Table, cleaned: Table, notices: Sequence[Notice] = ()):
-        self.loaded, self._notices = loaded, notices
-        self.source, self.table, self.cleaned = source, table, cleaned
+    def __init__(self, source: Source, table: Table, cleaned: Table, notices: Sequence[Notice] = ()) -> None:
+        self.loaded, self._notices = source.loaded, notices
+        self.source, self.table, self.cleaned = source.table, table, cleaned
         """The table as it was read, after all steps, and after the leading parse and repair steps."""
-
-    @cached_property
-    def _collected(self) -> tuple[pl.DataFrame, Log]:
-        frame, log = self.table.collect()
-        return frame[[*self.schema.names, ROW]], self.loaded.log + log
 
     @property
     def schema(self) -> Schema:
@@ -39,22 +36,22 @@ class Applied:
         return self.loaded.reading
 
     @cached_property
+    def log(self) -> Log:
+        return self.loaded.log + self.table.log
+
+    @cached_property
     def frame(self) -> pl.DataFrame:
         """The output table."""
-        return unguard(self._collected[0])
+        return unguard(pl.concat(self.table.batches()))
 
     @property
     def head(self) -> pl.DataFrame:
-        return self.frame.head(10)
+        return unguard(_first(self.table.batches(), 10))
 
     @property
     def rows(self) -> pl.Series:
         """The 1-based source row of each output row."""
-        return self._collected[0][ROW].alias("row")
-
-    @property
-    def log(self) -> Log:
-        return self._collected[1]
+        return pl.concat(batch[ROW] for batch in self.table.batches()).alias("row")
 
     @cached_property
     def changes(self) -> pl.DataFrame:
@@ -64,13 +61,18 @@ class Applied:
     @cached_property
     def change_counts(self) -> pl.DataFrame:
         """`step`, `column` and the number of changed `cells`."""
-        return self.changes.group_by("step", "column", maintain_order=True).agg(cells=pl.len().cast(pl.Int64))
+        counts = [frame.group_by("step", "column", maintain_order=True).len() for frame in self.log.change_frames()]
+        return (
+            pl.concat(counts)
+            .group_by("step", "column", maintain_order=True)
+            .agg(cells=pl.col("len").cast(pl.Int64).sum())
+        )
 
     @property
     def change_examples(self) -> pl.DataFrame:
         """The first few changes of each step and column."""
-        firsts = pl.concat([self.changes.head(0), *(part.head(1_000) for part in self.log.changes[:1_000])])
-        return firsts.filter(pl.int_range(pl.len()).over("step", "column") < 3)
+        first_few = pl.int_range(pl.len()).over("step", "column") < 3
+        return pl.concat(compact(frame.filter(first_few)) for frame in self.log.change_frames()).filter(first_few)
 
     @cached_property
     def notices(self) -> list[Notice]:
@@ -84,20 +86,38 @@ class Applied:
 
         A row that could not be split into the table's columns has its source line under `text`.
         """
-        failed, malformed = self.log.all_rejects().drop("quality"), self.loaded.malformed
-        head = ["line", "row", "step", "reason", "kept"]
-        taken = {*head, "text", *self.loaded.frame.columns}
-        clashes = {name: unique_name(name, taken) for name in [*head, "text"] if name in self.loaded.schema}
-        whole = self.loaded.numbered.filter(pl.col(ROW).is_in(failed["row"].implode())).rename(clashes)
-        failed = failed.with_columns(line=self.loaded.lines_of(failed["row"]))[head]
-        failed = failed.join(whole, left_on="row", right_on=ROW, how="left", maintain_order="left")
-        if malformed.height:
-            failed = pl.concat([failed, malformed.with_columns(step=pl.lit("read"), kept=False)], how="diagonal")
-        return unguard(failed.sort("row", maintain_order=True))
+        return pl.concat(self.reject_frames())
 
-    @property
+    def reject_frames(self) -> Iterator[pl.DataFrame]:
+        """`rejects` in at least one frame, each from one batch of the source."""
+        spans = [(rows.min(), rows.max()) for rows in (frame["row"] for frame in map(loaded_frame, self.log.rejects))]
+        malformed, schema = self.loaded.malformed, self.source.schema
+        nothing = pl.DataFrame(schema={**{column.name: column.dtype for column in schema}, ROW: pl.Int64()})
+        for batch in self.source.batches() if spans else ():
+            if batch.height:
+                first, last = batch[ROW][0], batch[ROW][-1]
+                near = [
+                    entry
+                    for entry, (low, high) in zip(self.log.rejects, spans, strict=True)
+                    if low <= last and high >= first
+                ]
+                yield self._whole(Log(rejects=near).all_rejects(), batch, malformed.filter(pl.col("row") < last))
+                malformed = malformed.filter(pl.col("row") > last)
+        yield self._whole(Log().all_rejects(), nothing, malformed)
+
+    def _whole(self, failed: pl.DataFrame, batch: pl.DataFrame, malformed: pl.DataFrame) -> pl.DataFrame:
+        head = ["line", "row", "step", "reason", "kept"]
+        taken = {*head, "text", *batch.columns}
+        clashes = {name: unique_name(name, taken) for name in [*head, "text"] if name in batch.columns}
+        rows = failed.drop("quality").join(batch.rename(clashes), left_on="row", right_on=ROW, maintain_order="left")
+        rows = rows.select(self.loaded.lines_of(rows["row"]).alias("line"), pl.all())
+        if self.malformed_count:
+            rows = pl.concat([rows, malformed.with_columns(step=pl.lit("read"), kept=False)], how="diagonal")
+        return unguard(rows.sort("row", maintain_order=True))
+
+    @cached_property
     def first_rejects(self) -> pl.DataFrame:
-        return self.rejects.head(_SHOWN)
+        return _first(self.reject_frames(), _SHOWN)
 
     @property
     def malformed_count(self) -> int:
@@ -108,12 +128,22 @@ class Applied:
         """The rows of `rejects`, in which a row that fails two steps stands twice."""
         return self.malformed_count + sum(part.height for part in self.log.rejects)
 
-    @property
+    @cached_property
     def faulty_rows(self) -> int:
         """How many rows were malformed or failed a quality step, as opposed to being filtered out."""
-        return self.malformed_count + self.log.all_rejects().filter("quality")["row"].n_unique()
+        return (
+            self.malformed_count
+            + pl.concat(frame.filter("quality")["row"] for frame in self.log.reject_frames()).n_unique()
+        )
 
     @property
     def skipped(self) -> pl.DataFrame:
         """Titles, totals and other lines that are not part of the table."""
         return pl.DataFrame(self.loaded.skipped, {"line": pl.Int64, "text": pl.String}, orient="row")
+
+
+def _first(frames: Iterator[pl.DataFrame], rows: int) -> pl.DataFrame:
+    found = next(frames).head(rows)
+    while found.height < rows and (frame := next(frames, None)) is not None:
+        found = pl.concat([found, frame]).head(rows)
+    return found

@@ -16,13 +16,14 @@ from assay.core.progress import task
 from assay.core.schema import Schema
 from assay.core.table import Table
 from assay.core.wording import listing
-from assay.engines.local import LocalTable
-from assay.io import Data, Expected, Loaded, Reading, ReadKeywords, ReadOptions, read
+from assay.io import Data, Expected, Reading, ReadKeywords, ReadOptions
 from assay.recipe.applied import Applied
 from assay.recipe.drift import Baseline, compare
 from assay.recipe.fitter import Fitter
 from assay.recipe.recipe import Recipe
 from assay.recipe.runner import FittedStep, Mode
+from assay.recipe.sources import Source, open_source
+from assay.recipe.sources import as_table as as_table
 
 
 class Replay(NamedTuple):
@@ -61,18 +62,17 @@ class Fitted:
 
     def apply(self, data: Data, *, drop_rejects: bool = False, **options: Unpack[ReadKeywords]) -> Applied:
         """Replay on new data. Rows that fail a quality step are listed but kept, unless `drop_rejects`."""
-        loaded = read(data, ReadOptions(**options), self.expected)
-        return self.run(loaded, "drop" if drop_rejects else "replay")
+        source = open_source(data, ReadOptions(**options), self.expected, self.seed)
+        return self.run(source, drop_rejects=drop_rejects)
 
     @property
     def expected(self) -> Expected:
         """What `assay.io.read` needs in order to read a new file as this recipe's input."""
         return Expected(self.input, self.reading)
 
-    def run(self, loaded: Loaded, mode: Mode, *, audit: bool = True) -> Applied:
-        """Replay on data that was read with `expected`."""
-        source = as_table(loaded, self.seed, audit)
-        return Applied(loaded, source, *self.replay(source, mode, watch=audit))
+    def run(self, source: Source, *, drop_rejects: bool = False) -> Applied:
+        """Replay on a source that was opened with `expected` and `seed`."""
+        return Applied(source, *self.replay(source.table, "drop" if drop_rejects else "replay", watch=True))
 
     def replay(self, table: Table, mode: Mode, *, watch: bool = False) -> Replay:
         """Replay on a table of any engine, whose columns have the input's types. `watch` looks for drift."""
@@ -124,19 +124,15 @@ class Fitted:
         return {column.name for column in self.input if column.role == "target" or column.name not in used}
 
 
-def as_table(loaded: Loaded, seed: int = 0, audit: bool = True) -> LocalTable:
-    """What was read, as a table of the local engine."""
-    return LocalTable(loaded.numbered, loaded.schema, seed, audit, loaded.reading.conventions)
-
-
-def fit(recipe: Recipe, loaded: Loaded, *, seed: int = 0, audit: bool = True) -> tuple[Fitted, Applied]:
+def fit(recipe: Recipe, source: Source) -> tuple[Fitted, Applied]:
     """Fit a recipe, and give the training output with it."""
-    fitter = Fitter(as_table(loaded, seed, audit), recipe.target)
+    fitter = Fitter(source.table, recipe.target)
     for step in recipe.steps:
         fitter.add(step)
-    return Fitted.of(fitter, recipe, loaded.reading), trained(fitter, loaded)
+    return finished(fitter, recipe, source)
 
 
-def trained(fitter: Fitter, loaded: Loaded) -> Applied:
-    """The training output of a fit."""
-    return Applied(loaded, fitter.source, fitter.table, fitter.cleaned)
+def finished(fitter: Fitter, recipe: Recipe, source: Source) -> tuple[Fitted, Applied]:
+    """The fitted recipe and the training output of a fit whose steps have all been added."""
+    trained = Applied(Source(source.loaded, fitter.source), fitter.table, fitter.cleaned)
+    return Fitted.of(fitter, recipe, source.loaded.reading), trained

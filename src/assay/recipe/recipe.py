@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from assay.core.errors import AssayError, did_you_mean, located
 from assay.core.step import Step
-from assay.io import Data, ReadKeywords, ReadOptions, read
+from assay.io import Data, ReadKeywords, ReadOptions
 from assay.io.atomic import replacing
 from assay.io.documents import read_yaml, yaml_text
+from assay.recipe.sources import open_source
 from assay.steps import step_from_spec
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ class Recipe:
         """Learn what each step needs from a training table."""
         from assay.recipe.fitted import fit
 
-        return fit(self, read(data, ReadOptions(**options)), seed=seed, audit=False)[0]
+        return fit(self, open_source(data, ReadOptions(**options), seed=seed, audit=False))[0]
 
     @classmethod
     def of(cls, recipe: Recipe | Mapping[str, Any] | Sequence[Step] | str | PathLike[str]) -> Recipe:

@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 import assay
 from assay.cli.app import command
-from assay.cli.options import File, Output, RecipeFile, Report, Seed, Target
+from assay.cli.options import File, MemoryLimit, Output, RecipeFile, Report, Seed, Target
 
 Run = Annotated[str, Argument(metavar="RUN", help="A run folder, such as clean.assay.")]
 NoReport = Annotated[bool, Option("--no-report", help="Do not write report.html.")]
@@ -26,12 +26,13 @@ def prepare(
     keep: Annotated[list[str] | None, Option(metavar="COL", help="Keep this id in a model table.")] = None,
     no_report: NoReport = False,
     strict: Strict = False,
+    memory_limit: MemoryLimit = None,
     seed: Seed = 0,
     **read: Any,
 ) -> Any:
     """Find what is wrong with a table, propose a recipe, fit it, and account for every change."""
     options = {"target": target, "goal": goal, "recipe": recipe, "keep": keep or (), "no_report": no_report}
-    return assay.prepare(file, output, seed=seed, **options, **read)
+    return assay.prepare(file, output, seed=seed, **options, memory_limit=memory_limit, **read)
 
 
 @command
@@ -42,16 +43,26 @@ def apply(
     drop_rejects: Annotated[bool, Option("--drop-rejects", help="Drop rows that fail a quality step.")] = False,
     strict: Strict = False,
     no_report: NoReport = False,
+    memory_limit: MemoryLimit = None,
     **read: Any,
 ) -> Any:
     """Replay a fitted recipe on a new file, and report how the file differs."""
-    return assay.apply(run, file, output, drop_rejects=drop_rejects, no_report=no_report, **read)
+    return assay.apply(
+        run, file, output, drop_rejects=drop_rejects, no_report=no_report, memory_limit=memory_limit, **read
+    )
 
 
 @command
-def profile(file: File, target: Target = None, report: Report = None, seed: Seed = 0, **read: Any) -> Any:
+def profile(
+    file: File,
+    target: Target = None,
+    report: Report = None,
+    memory_limit: MemoryLimit = None,
+    seed: Seed = 0,
+    **read: Any,
+) -> Any:
     """Show a table's statistics, findings and quality scores. It changes nothing."""
-    return assay.profile(file, target=target, report=report, seed=seed, **read)
+    return assay.profile(file, target=target, report=report, seed=seed, memory_limit=memory_limit, **read)
 
 
 @command
@@ -73,6 +84,6 @@ def steps(name: Annotated[str | None, Argument(help="A step, such as impute_medi
 
 
 @command
-def convert(file: File, output: Output = None, **read: Any) -> Any:
+def convert(file: File, output: Output = None, memory_limit: MemoryLimit = None, **read: Any) -> Any:
     """Read a table and write it in another format, with no steps."""
-    return assay.convert(file, output, **read)
+    return assay.convert(file, output, memory_limit=memory_limit, **read)

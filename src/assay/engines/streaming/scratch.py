@@ -40,7 +40,7 @@ class Scratch:
             except OSError as error:
                 place = self._folder or tempfile.gettempdir()
                 raise AssayError(f"cannot write scratch data in {place}: {error.strerror}. Free some space.") from None
-        return Chunk(self, start, content.tell(), frame.height, {c.name: c.null_count() for c in frame})
+        return Chunk(self, start, content.tell(), frame.height, {c.name: c.null_count() for c in frame}, frame.schema)
 
     def get(self, start: int, size: int) -> pl.DataFrame:
         with self._lock:
@@ -69,6 +69,7 @@ class Chunk:
     size: int
     height: int
     gaps: dict[str, int]
+    types: pl.Schema
 
     def load(self) -> pl.DataFrame:
         return self.scratch.get(self.start, self.size)

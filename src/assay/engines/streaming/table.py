@@ -50,6 +50,20 @@ class StreamedTable(Table):
     log: Log = field(default_factory=Log)
     notes: list[str] = field(default_factory=list)
 
+    @classmethod
+    def of(
+        cls, parts: Sequence[Part], schema: Schema, folder: Path | None, seed: int, conventions: Conventions
+    ) -> StreamedTable:
+        """A table of the schema's columns. Parts that hold one in a narrower type than the schema's are widened."""
+        scratch, types = Scratch(folder), {column.name: column.dtype for column in schema}
+
+        def fitted(part: Part) -> Part:
+            narrow = {name: dtype for name, dtype in types.items() if part.chunks[name].types[name] != dtype}
+            widened = scratch.part(part.load(narrow).cast(narrow)).chunks if narrow else {}  # type: ignore[arg-type]
+            return Part(part.height, {name: part.chunks[name] for name in [*types, ROW]} | widened)
+
+        return cls(list(map(fitted, parts)), schema, folder, seed, conventions=conventions)
+
     def load(self, part: Part, columns: Sequence[str]) -> LocalTable:
         """Some columns of one part, reading no more than they need."""
         needed, views = dict.fromkeys(columns), list[View]()
