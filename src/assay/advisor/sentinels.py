@@ -1,6 +1,7 @@
 """Proposes `mark_missing` for sentinel numbers and dates."""
 
 from collections import defaultdict
+from datetime import date
 
 from assay.advisor.draft import Draft
 from assay.advisor.values import propose
@@ -15,7 +16,7 @@ def advise_sentinels(draft: Draft) -> None:
     """Mark the sentinels that have strong evidence, and suggest the rest. In the target they are only suggested."""
     schema = draft.table.schema
     names = [c.name for c in schema if c.role in ("feature", "target") and c.kind in ("numeric", "date")]
-    groups: dict[tuple[bool, tuple[object, ...]], list[Finding]] = defaultdict(list)
+    groups: dict[tuple[bool, tuple[float | date, ...]], list[Finding]] = defaultdict(list)
     for sentinel in find_sentinels(draft.table, names):
         sure = sentinel.strong and schema[sentinel.column].role != "target"
         values = tuple(

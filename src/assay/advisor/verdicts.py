@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
 import polars as pl
@@ -22,7 +23,7 @@ from assay.core.notation.numbers import (
     survey_numbers,
     to_numbers,
 )
-from assay.core.notation.texts import as_text
+from assay.core.notation.texts import as_text, tally
 from assay.core.notation.units import is_currency, known_unit
 from assay.core.table import Table
 from assay.core.wording import listing
@@ -31,6 +32,7 @@ MOSTLY = 0.6
 """A column with fewer values that parse is one of labels."""
 _PEEK = 50
 _CLOCK = re.compile(r"\s*\d\d?:\d\d")
+_PADDED = re.compile("0[0-9]")
 _SURE_TIME = r"(?i)[0-9] ?[ap]\.?m?\.?\s*$|^\s*0[0-9][:.]|^\s*[0-9]+[:.][0-9]{2}[:.][0-9]{2}"
 
 
@@ -82,25 +84,31 @@ def judge(table: Table, sample: pl.DataFrame, names: list[str]) -> dict[str, Ver
 
 
 def _guess(values: pl.Series) -> str | None:
-    present = values.drop_nulls()
-    some = [text for text in as_text(present.gather_every(1 + len(present) // _PEEK)) if not is_marker(text)]
-    if len(some) < min(len(present), _PEEK) / 5:
-        some = (
-            without_markers(present.unique(maintain_order=True).to_frame("value").with_columns(count=1))[0]["value"]
-            .head(_PEEK)
-            .to_list()
-        )
-    words = [text.strip().lower() for text in some]
+    """What a few values suggest that the column may be. Most columns of labels are dismissed here, cheaply."""
+    some = _glance(values)
+    words, enough = [text.strip().lower() for text in some], 0.4 * len(some)
     if sum(word in ANSWERS for word in words) > len(some) / 2 and any(w in ANSWERS and w.isalpha() for w in words):
         return "answer"
-    if sum(any(map(str.isdigit, word)) for word in words) <= 0.4 * len(some):
+    if sum(any(map(str.isdigit, word)) for word in words) <= enough:
         return None
     bare = [word for word in words if word.replace(".", "", 1).isdigit()]
     written = sum(bool(looks_like_day(w) or _CLOCK.match(w) or read_day(w, 2000)) for w in words if w not in bare)
-    compact = sum(read_day(word, 2000) is not None for word in bare)
-    if (written >= 0.15 * len(some) or named_like_date(values.name)) and written + compact > 0.4 * len(some):
-        return "date"
-    return "number" if sum(looks_like_amount(t) or looks_like_measure(t) for t in some) > 0.4 * len(some) else None
+    if written >= 0.15 * len(some) or named_like_date(values.name):
+        counts = survey_dates(tally(pl.Series(some)), 2000).counts
+        if max(counts["dates"], counts["times"]) + counts["placeholder"] > enough:
+            return "date"
+    if len(bare) > enough and (named_like_code(values.name) or any(map(_PADDED.match, bare))):
+        return None
+    return "number" if sum(looks_like_amount(text) or looks_like_measure(text) for text in some) > enough else None
+
+
+def _glance(values: pl.Series) -> list[str]:
+    """A few values that are not markers, from all over the column."""
+    present = values.drop_nulls()
+    some = [text for text in as_text(present.gather_every(1 + len(present) // _PEEK)) if not is_marker(text)]
+    if len(some) >= min(len(present), _PEEK) / 5:
+        return some
+    return list(islice((text for text in present.unique(maintain_order=True) if not is_marker(text)), _PEEK))
 
 
 def _answers(texts: pl.DataFrame) -> Verdict | None:

@@ -12,7 +12,7 @@ from datetime import date, datetime
 
 import polars as pl
 
-from assay.core.table import Moments, Table
+from assay.core.table import Aggregate, Moments, Table
 
 _NINES = re.compile(r"-9+(\.9+)?|99+(\.9+)?|-?9{2,}[78]|-?8{3,}|-?7{3,}")
 _LIMITS = {-32768, -32767, 32767, 65535, -(2**31), 2**31 - 1, 2**32 - 1}
@@ -67,7 +67,7 @@ def find_sentinels(table: Table, columns: Sequence[str]) -> list[Sentinel]:
     numbers = [name for name in columns if table.schema[name].is_number]
     moments = {name: m for name, m in table.moments(numbers).items() if m.count}
     lowest = Counter(m.min for m in moments.values())
-    lows = {n: m.min for n, m in moments.items() if m.min < 0 and (_code(m.min) or m.min == -1 or lowest[m.min] > 1)}
+    lows = {n: m.min for n, m in moments.items() if m.min < 0 and (_code(m.min) or lowest[m.min] > 1)}
     highs = {name: m.max for name, m in moments.items() if m.max > 0 and _code(m.max)}
     by_value: dict[float, list[_Extreme]] = defaultdict(list)
     for extreme in [*_extremes(table, lows, moments), *_extremes(table, highs, moments)]:
@@ -79,10 +79,14 @@ def find_sentinels(table: Table, columns: Sequence[str]) -> list[Sentinel]:
     return [*found, *_zeros(table, _extremes(table, zeros, moments)), *_dates(table, dates)]
 
 
+def _telltale(value: float) -> bool:
+    """Whether it is a run of nines or the like, or the limit of a number type."""
+    return _NINES.fullmatch(f"{value:.15g}") is not None or value in _LIMITS or abs(value) >= 1e30
+
+
 def _code(value: float) -> bool:
     """Whether it is the kind of number that people choose as a marker."""
-    round_negative = value <= -100 and re.fullmatch(r"-[1-9]0+", f"{value:.15g}") is not None
-    return _NINES.fullmatch(f"{value:.15g}") is not None or value in _LIMITS or abs(value) >= 1e30 or round_negative
+    return _telltale(value) or re.fullmatch(r"-1|-[1-9]00+", f"{value:.15g}") is not None
 
 
 def _kin(value: float) -> list[float]:
@@ -105,10 +109,10 @@ def _extremes(table: Table, values: dict[str, float], moments: dict[str, Moments
 def _judged(extremes: list[_Extreme]) -> list[Sentinel]:
     """The sentinels among the columns that share one extreme value."""
     value = extremes[0].value
-    apart = [extreme for extreme in extremes if extreme.apart and (value < 0 or extreme.spans >= 1)]
+    apart = [extreme for extreme in extremes if extreme.apart]
     far = [extreme for extreme in apart if extreme.spans >= _FAR]
     varied = sum(extreme.rest.std > 0 for extreme in extremes)
-    nines = _NINES.fullmatch(f"{value:.15g}") is not None or value in _LIMITS or abs(value) >= 1e30
+    nines = _telltale(value)
     shared = len(apart) >= _MANY_COLUMNS and (2 * len(apart) >= varied or value > 0) and value != -1
     if (shared and (far or nines)) or (len(far) > 1 and nines):
         # A column that holds nothing else, or only one other value, goes with them.
@@ -116,8 +120,7 @@ def _judged(extremes: list[_Extreme]) -> list[Sentinel]:
             e for e in extremes if e in apart or (not e.rest.std and (not e.rest.count or e.gap > abs(e.rest.min)))
         ]
         return [
-            _sentinel(e, strong=not value > 0 or e.spans >= _FAR or not e.rest.std, shared=len(members))
-            for e in members
+            _sentinel(e, strong=value < 0 or e.spans >= _FAR or not e.rest.std, shared=len(members)) for e in members
         ]
     found = []
     for extreme in extremes:
@@ -169,7 +172,6 @@ def _dates(table: Table, names: list[str]) -> list[Sentinel]:
 
 
 def _ranges(table: Table, names: list[str]) -> dict[str, tuple[date | None, date | None]]:
-    row = table.groups([], {f"{end} {name}": (end, name) for name in names for end in ("min", "max")}).row(
-        0, named=True
-    )  # type: ignore[misc]
+    ends: tuple[Aggregate, ...] = ("min", "max")
+    row = table.groups([], {f"{end} {name}": (end, name) for name in names for end in ends}).row(0, named=True)
     return {name: (row[f"min {name}"], row[f"max {name}"]) for name in names}

@@ -201,9 +201,8 @@ def _parts(text: pl.Series, last_year: int) -> pl.DataFrame:
     parts = described(rest, lambda day: read_day(day, last_year), FIELDS).hstack(read_clocks(clocks))
     form, clock, nanos = pl.col("form"), pl.col("clock"), pl.col("nanos")
     has_clock = pl.lit(clocks.is_not_null())
-    valid = ~has_clock | (
-        clock.is_not_null() & nanos.is_null() & form.is_in(["written", "digits", "absent", "placeholder"])
-    )
+    takes_clock = (form == "written") | (nanos.is_null() & form.is_in(["digits", "absent", "placeholder"]))
+    valid = ~has_clock | (clock.is_not_null() & takes_clock)
     dotted = pl.lit(text.str.contains(r"^\s*[0-9]{1,2}\.[0-9]{2}\.[0-9]{2}\s*$"))
     alone = ((form == "absent") | dotted) & pl.col("offset").is_null()
     return parts.select(

@@ -1,6 +1,7 @@
 """Dates that are read by a strftime pattern which the user gave."""
 
 import re
+from typing import Literal
 
 import polars as pl
 
@@ -23,6 +24,12 @@ def format_dtype(format: str) -> pl.DataType:
     if not re.search("%[-_0]?[HIklRTXrsc+]", format):
         return pl.Date()
     return pl.Datetime("us", "UTC" if re.search("%[:#]*z|%[+]", format) else None)
+
+
+def format_precision(format: str) -> Literal["year", "month"] | None:
+    if format_dtype(format) != pl.Date or re.search("%[-_0]?[dejFDuwaA]", format):
+        return None
+    return "month" if re.search("%[-_0]?[mbBh]", format) else "year"
 
 
 def by_format(text: pl.Series, format: str, last_year: int) -> pl.Series:

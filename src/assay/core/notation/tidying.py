@@ -48,7 +48,7 @@ def usual_spellings(counts: pl.DataFrame, by: Sequence[str] = ()) -> pl.DataFram
     """
     value = pl.col("value")
     merged = counts.drop_nulls("value").group_by(*by, "value").agg(pl.col("count").sum())
-    one_case = (value == value.str.to_uppercase()).cast(pl.Int8) * 2 + (value == value.str.to_lowercase())
+    one_case = (value == value.str.to_uppercase()) | (value == value.str.to_lowercase())
     ranked = merged.sort("count", one_case, "value", descending=[True, False, False])
     return ranked.group_by(*by, key=value.str.to_lowercase(), maintain_order=True).agg(
         pl.col("value", "count").first(), spellings=pl.len(), cells=pl.col("count").sum()

@@ -41,7 +41,7 @@ class Unit:
 
 @cache
 def _known() -> dict[str, Unit]:
-    units = {}
+    units: dict[str, Unit] = {}
     for dimension, entries in {"money": _CURRENCIES, **_MEASURES}.items():
         for entry in entries.split("|"):
             written = [word.replace("_", " ") for word in entry.split()]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 import polars as pl
@@ -20,8 +20,12 @@ from assay.core.notation.texts import tally
 from assay.io.values.casts import Cast, cast_columns, form_of, holds_integers
 
 _PEEK = 24
-_PLAIN = re.compile(r"\s*[-+]?(?:[0-9]*[.,]?[0-9]+\.?(?:[eE][-+]?[0-9]+)?|(?i:inf|infinity))\s*")
+_PLAIN = re.compile(
+    r"^\s*[-+]?(?:(?:(?:0|[1-9][0-9]{0,18})(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?|(?i:inf|infinity))\s*$"
+)
 _AMOUNT = re.compile(r"\D{0,5}[0-9][0-9 ]*[.,][0-9., ]+\D{0,8}")
+_WITNESSED = 1_000
+"""A column that stays text speaks for its file's notation with this many values."""
 _MOST_WITNESSES = 20
 """Columns of amounts stay text, but this many are asked for the file's decimal mark."""
 
@@ -65,21 +69,22 @@ def gather(
             found[name] = _of(counts["values"], casts[name].markers, **{_kind(casts[name].form.dtype): counts})
         elif not first:
             found[name] = Evidence(markers=markers)
-        elif dtype.is_numeric() if dtype else all(map(_PLAIN.fullmatch, first)):
+        elif dtype is not None and (dtype.is_numeric() or dtype.is_temporal()):
+            found[name] = _surveyed(values, _kind(dtype), last_year)
+        elif dtype is None and all(map(_PLAIN.fullmatch, first)) and _all_plain(values):
             found[name] = _surveyed(values, "numbers", last_year)
-        elif dtype.is_temporal() if dtype else all(map(looks_like_day, first)):
-            found[name] = _surveyed(values, "dates", last_year)
-        elif (
-            dtype is None and all(map(_AMOUNT.fullmatch, first[:3])) and (witnesses := witnesses + 1) <= _MOST_WITNESSES
-        ):
-            found[name] = Evidence(
-                _surveyed(values.drop_nulls().head(1000), "numbers", last_year).numbers + _of(1).numbers, _of(1).dates
-            )
-            labels.append(name)
+        elif all(map(looks_like_day, first)):
+            found[name] = _surveyed(values.drop_nulls().head(_WITNESSED), "dates", last_year)
+            if dtype is None and found[name].dates.counts["dates"] == found[name].values:
+                found[name] = _surveyed(values, "dates", last_year)
+            else:
+                labels.append(name)
         else:
-            found[name] = _of(1) + Evidence(
-                answers=frozenset(first if set(map(str.lower, first)) <= ANSWERS.keys() else ())
-            )
+            found[name] = _of_labels(first)
+            if witnesses < _MOST_WITNESSES and any(map(_AMOUNT.fullmatch, first)):
+                numbers = _surveyed(values.drop_nulls().head(_WITNESSED), "numbers", last_year).numbers
+                del numbers.counts["plain"]
+                found[name], witnesses = replace(found[name], numbers=numbers), witnesses + 1
             labels.append(name)
         if dtype is None and found[name].numbers.counts["fraction."] and _trailing_zeros(values):
             found[name] += Evidence(NumberEvidence(Counter(padded=1)))
@@ -130,6 +135,16 @@ def _of(
 ) -> Evidence:
     other = Counter(values=values)
     return Evidence(NumberEvidence(numbers or other), DateEvidence(dates or other), frozenset(markers))
+
+
+def _of_labels(first: list[str]) -> Evidence:
+    return replace(_of(1), answers=frozenset(first if all(word.lower() in ANSWERS for word in first) else ()))
+
+
+def _all_plain(values: pl.Series) -> bool:
+    """A quick test that spares the survey of a long column of codes, or of numbers with a word among them."""
+    others = values.filter(~values.str.contains(_PLAIN.pattern))
+    return all(map(is_marker, others.head(_PEEK))) and all(map(is_marker, others.unique()))
 
 
 def _of_numbers(values: pl.Series) -> Evidence:

@@ -20,7 +20,7 @@ from assay.core.notation.dates import (
     to_dates,
     with_form,
 )
-from assay.core.notation.formats import by_format, format_dtype, format_order
+from assay.core.notation.formats import by_format, format_dtype, format_order, format_precision
 from assay.core.notation.texts import as_text
 from assay.core.selectors import Accepts
 from assay.core.table import Table
@@ -104,10 +104,8 @@ class ParseDate(ParseStep):
                 "Set `order` to dmy, mdy or ymd, or pass --date-order."
             )
         if self.format:
-            precision: Literal["year", "month"] | None = None
-            if format_dtype(self.format) == pl.Date and not re.search("%[-_0]?[dejFDuwaA]", self.format):
-                precision = "month" if re.search("%[-_0]?[mbBh]", self.format) else "year"
-            return Dates(DatePlan(order, format_dtype(self.format), file.last_year), precision, format=self.format)
+            plan = DatePlan(order, format_dtype(self.format), file.last_year)
+            return Dates(plan, format_precision(self.format), evidence.order, self.format)
         plan = DatePlan(order, evidence.dtype(), file.last_year)
         return Dates(plan, evidence.precision, evidence.order, watched=_mixed(evidence, evidence.precision))
 
@@ -122,12 +120,11 @@ class ParseDate(ParseStep):
         evidence, file = _surveyed(texts, replace(table.conventions, last_year=last_year))
         for name, found in evidence.items():
             old, plan = state[name], plans[name]
-            known = max(found.counts["dates"], found.counts["times"])
-            if old.format and name not in file.typed and _matching(texts[name], old.format, last_year) >= known:
-                continue
             # Only an option, or a proof that training did not have, outweighs the recipe.
-            insists = self._order and not file.order_given and found.order in (None, old.shown)
-            said = replace(file, order=self._order, order_given=True) if insists else file
+            insists = not self._order or (not file.order_given and found.order in (None, old.shown, self._order))
+            if old.format and insists and name not in file.typed and _matching(texts[name], old.format, last_year):
+                continue
+            said = replace(file, order=self._order, order_given=True) if insists and self._order else file
             plan = replayed_plan(name, found, said, plan.order, plan.dtype)
             adapted[name] = replace(old, plan=plan, format=None, watched=_mixed(found, old.precision))
         return adapted
