@@ -1,6 +1,6 @@
 """How each column that is not a number becomes numbers, for `--goal model`."""
 
-from collections.abc import Iterable
+from itertools import cycle
 
 import polars as pl
 
@@ -14,7 +14,8 @@ MOST_INDICATORS = 40
 _ROWS_A_LEVEL = 10
 """With fewer, a level's mean target says little, and its spelling may say more."""
 _FEWEST_TO_CROSS_FIT = 30
-_ROWS_FOR_WEEKDAYS = 200
+_CYCLES = {"month": 12, "weekday": 7, "hour": 24}
+_ROWS_AN_INDICATOR = 30
 
 
 def features(draft: Draft) -> list[Column]:
@@ -23,26 +24,39 @@ def features(draft: Draft) -> list[Column]:
 
 
 def advise_dates(draft: Draft) -> None:
-    """A trend, and the cycles that the values go through often enough to be learned."""
+    """A trend, and the cycles that the values go through."""
     alike: dict[tuple[Part, ...], list[str]] = {}
     for column in features(draft):
         if column.dtype.is_temporal():
-            alike.setdefault(_useful_parts(column, draft.sample), []).append(column.name)
+            alike.setdefault(_useful_parts(column, draft), []).append(column.name)
+    cyclic = []
     for parts, names in alike.items():
-        reason = f"Models take no dates or times, so {listing(_with_example(draft, names), quote=False)} give: "
-        draft.apply(steps.EncodeDate(columns=names, parts=list(parts), reason=f"{reason}{', '.join(parts)}."))
+        examples = listing((f"{show(name)} (such as {_example(draft, name)})" for name in names), quote=False)
+        reason = f"Models take no dates or times. From {examples} come: {', '.join(parts)}."
+        draft.apply(steps.EncodeDate(columns=names, parts=list(parts), reason=reason))
+        cyclic += [name for name, part in zip(draft.fitted[-1].added, cycle(parts)) if _stands_alone(part, draft)]
+    if cyclic:
+        reason = (
+            f"Months, weekdays and hours seldom act in a straight line, so each gets an indicator: {listing(cyclic)}."
+        )
+        draft.apply(steps.EncodeOnehot(columns=cyclic, missing="level", reason=reason))
 
 
-def _useful_parts(column: Column, sample: pl.DataFrame) -> tuple[Part, ...]:
-    if column.dtype == pl.Duration:
-        return ("days",)
-    candidates: tuple[Part, ...] = ("days", "year", "month", "day", "weekday", "time")
+def _stands_alone(part: Part, draft: Draft) -> bool:
+    return part in _CYCLES and draft.table.height >= _ROWS_AN_INDICATOR * _CYCLES[part]
+
+
+def _useful_parts(column: Column, draft: Draft) -> tuple[Part, ...]:
+    candidates: tuple[Part, ...] = ("days", "year", "month", "day", "weekday", "time", "hour")
     possible = [part for part in candidates if has_part(column, part)]
-    parts = sample.select(part_of(pl.col(column.name), part).alias(part) for part in possible).drop_nulls()
+    if len(possible) == 1:
+        return tuple(possible)
+    parts = draft.sample.select(part_of(pl.col(column.name), part).alias(part) for part in possible).drop_nulls()
     varied = [part for part in possible if part == possible[0] or parts[part].n_unique() > 1]
     if "month" in varied and parts["month"].n_unique() > 6:
         varied += ["season_sin", "season_cos"]
-    if "time" in varied:
+    if "hour" in varied and not _stands_alone("hour", draft):
+        varied.remove("hour")
         varied += ["time_sin", "time_cos"]
     return tuple(varied)
 
@@ -106,7 +120,3 @@ def _can_cross_fit(draft: Draft) -> bool:
 
 def _example(draft: Draft, name: str) -> str:
     return show(draft.sample[name].drop_nulls().first(), 30)
-
-
-def _with_example(draft: Draft, names: Iterable[str]) -> Iterable[str]:
-    return (f"{show(name)} (such as {_example(draft, name)})" for name in names)

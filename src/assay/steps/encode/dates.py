@@ -24,20 +24,23 @@ _OF_THE_CLOCK = ("hour", "minute", "second", "time", "time_sin", "time_cos")
 
 def part_of(moment: pl.Expr, part: Part) -> pl.Expr:
     """One part of a date or time, in its own time zone."""
-    season = (moment.dt.ordinal_day() - 0.5) / (365 + moment.dt.is_leap_year().cast(pl.Int64))
+    day, clock = moment.dt.date().dt, moment.dt.time().cast(pl.Int64)  # Far quicker than the parts of a datetime.
+    season = (day.ordinal_day() - 0.5) / (365 + day.is_leap_year().cast(pl.Int64))
     match part:
         case "ksp":
-            return moment.dt.year() + season
+            return day.year() + season
         case "days":
             return moment.dt.epoch("ms") / 86_400_000
         case "time":
-            return moment.dt.time().cast(pl.Int64) / 3.6e12
+            return clock / 3.6e12
+        case "hour" | "minute" | "second":
+            return clock // (10**9 * 60 ** ("second", "minute", "hour").index(part)) % 60
         case "season_sin" | "season_cos" | "time_sin" | "time_cos":
             angle = 2 * math.pi * (season if part.startswith("season") else part_of(moment, "time") / 24)
             return angle.sin() if part.endswith("sin") else angle.cos()
         case "weekend":
-            return (moment.dt.weekday() > 5).cast(pl.Int8)
-    field: pl.Expr = getattr(moment.dt, "ordinal_day" if part == "day_of_year" else part)()
+            return (day.weekday() > 5).cast(pl.Int8)
+    field: pl.Expr = getattr(day, "ordinal_day" if part == "day_of_year" else part)()
     return field.cast(pl.Int64)
 
 

@@ -62,10 +62,12 @@ class ImputeSample(Step):
         rows = batch.frame.filter(_any_gap(names))
         by_number = batch.training and state.repeated
         keys = rows[ROW] if by_number else _fingerprints(rows, [n for n in state.contents if n in batch.schema])
-        values, places = {}, {name: place for place, name in enumerate(state.urns)}
+        places = {name: place for place, name in enumerate(state.urns)}
+        keys = keys.to_frame().select(scrambled(pl.all(), batch.seed)).to_series()
+        chances = pl.DataFrame({name: keys + places[name] for name in names}).select(uniform(pl.all(), 0))
+        values = {}
         for name in names:
-            urn, seed = state.urns[name], batch.seed * 100_003 + places[name]
-            share = keys.filter(rows[name].is_null()).to_frame("key").select(uniform(pl.col("key"), seed)).to_series()
+            urn, share = state.urns[name], chances[name].filter(rows[name].is_null())
             drawn = urn["value"].gather(urn["upto"].search_sorted((share * urn["upto"][-1]).cast(pl.Int64), "right"))
             old = batch.frame[name].cast(dtype := comparable(batch.schema[name].dtype, drawn.dtype))
             values[name] = old.clone().scatter(old.is_null().arg_true(), drawn.cast(dtype)) if len(drawn) else old
@@ -92,6 +94,5 @@ def _fingerprints(rows: pl.DataFrame, names: list[str]) -> pl.Series:
         number = number.to_physical() if number.dtype.is_temporal() else number
         return number.cast(pl.Float64).reinterpret(dtype=pl.UInt64)
 
-    words = pl.DataFrame({str(place): word(rows[name]) for place, name in enumerate(names)} or {"0": rows[ROW] * 0})
-    mixed = words.select(scrambled(pl.col(name).fill_null(1), int(name)) for name in words.columns)
-    return mixed.sum_horizontal()
+    words = {name: word(rows[name]).fill_null(1) + (place << 32) for place, name in enumerate(names)}
+    return pl.DataFrame(words or {ROW: rows[ROW] * 0}).select(scrambled(pl.all(), 0)).sum_horizontal()

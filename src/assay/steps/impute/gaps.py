@@ -11,6 +11,7 @@ from assay.core.names import plain
 from assay.core.schema import Schema
 from assay.core.step import Step
 from assay.core.table import Table
+from assay.core.wording import listing
 from assay.steps.indicators import indicator, refuse_target
 
 
@@ -49,17 +50,19 @@ class DropMissing(Step):
         return state if labelled else Required(None)
 
     def apply(self, state: Required, batch: Batch) -> Reject:
-        gaps = pl.sum_horizontal(pl.lit(0, pl.UInt32), *(pl.col(name).is_null() for name in batch.columns))
-        total = len(batch.columns)
-        failing = gaps > int(self.share * total + 1e-9)
-        reason = pl.format("{} of {} values are missing", gaps, pl.lit(total))
-        if total == 1:
-            reason = pl.lit(f'"{plain(batch.columns[0])}" is missing')
+        nulls, total = [pl.col(name).is_null() for name in batch.columns], len(batch.columns)
+        if allowed := int(self.share * total + 1e-9):
+            failing, reason = pl.sum_horizontal(nulls) > allowed, f"more than {allowed} of {total} values are missing"
+        else:
+            failing, reason = (
+                pl.any_horizontal(pl.lit(False), *nulls),
+                f"a value is missing in {listing(batch.columns)}",
+            )
         if state.target is None:
             return Reject(failing, reason)
         unlabelled = pl.col(state.target).is_null()
         no_target = pl.lit(f'the target "{plain(state.target)}" is missing')
-        return Reject(failing | unlabelled, pl.when(unlabelled).then(no_target).otherwise(reason))
+        return Reject(failing | unlabelled, pl.when(unlabelled).then(no_target).otherwise(pl.lit(reason)))
 
 
 class FlagMissing(Step):

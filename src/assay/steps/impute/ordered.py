@@ -71,9 +71,8 @@ class ImputeInterpolate(FillInOrder):
         finite = pl.when(values.is_finite()).then(values)
         axis = batch.schema[self.order_by[0]] if len(self.order_by) == 1 else None
         if axis is None or has_declared_order(axis) or not (axis.is_number or axis.dtype.is_temporal()):
-            at = batch.place
-        else:
-            at = pl.col(axis.name).to_physical() if axis.dtype.is_temporal() else pl.col(axis.name).cast(pl.Float64)
+            return values.fill_null(finite.interpolate_by(batch.place))
+        at = pl.col(axis.name).to_physical() if axis.dtype.is_temporal() else pl.col(axis.name).cast(pl.Float64)
         known_at = pl.when(values.is_finite()).then(at)
         start, end = known_at.forward_fill(), known_at.backward_fill()
         share = ((at - start) / (end - start)).fill_nan(0.5)  # Between two values of the same moment.

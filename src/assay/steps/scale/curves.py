@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal
 import polars as pl
 from pydantic import Field
 
+from assay.algorithms.threads import in_parallel
 from assay.core import effects
 from assay.core.effects import Batch, Output, Values
 from assay.core.selectors import MEASURES
@@ -63,7 +64,9 @@ class Transform(Step):
         return curves
 
     def apply(self, state: dict[str, Curve], batch: Batch) -> effects.Transform:
-        outputs = [Output(name, self._bent(name, state[name], batch)) for name in batch.columns if name in state]
+        names = [name for name in batch.columns if name in state]
+        each = in_parallel if batch.frame.height > SAMPLE else map
+        outputs = list(map(Output, names, each(lambda name: self._bent(name, state[name], batch), names)))
         return effects.Transform(_FORMULAS[self.function], outputs, blanked=f"{self.function} is not defined for it")
 
     def _bent(self, name: str, curve: Curve, batch: Batch) -> Values:

@@ -1,6 +1,7 @@
 """Steps that shift and stretch numbers."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, ClassVar, Self
@@ -13,7 +14,7 @@ from assay.core.errors import AssayError
 from assay.core.names import plain
 from assay.core.selectors import MEASURES
 from assay.core.step import Step
-from assay.core.table import Table, has_spread
+from assay.core.table import Aggregate, Table, has_spread
 from assay.core.wording import listing
 
 
@@ -24,12 +25,18 @@ class Line:
     centre: float
     spread: float
 
-    def of(self, column: str, *, exact: bool = False) -> pl.Expr:
-        """Polars multiplies by a constant's reciprocal, so that 49 / 49 is just below 1. `exact` really divides."""
+    def of(self, column: str) -> pl.Expr:
         centred = pl.col(column).cast(pl.Float64) - self.centre
         if not self.spread:
             return centred.clip(0, 0)
-        return centred / (centred.clip(self.spread, self.spread) if exact or self.spread < 1e-300 else self.spread)
+        # Multiplying gives a row the same result in any batch. The smallest spreads have no reciprocal.
+        return centred * (1 / self.spread) if self.spread > 1e-300 else centred * 1e300 * (1 / (self.spread * 1e300))
+
+    def exactly(self, column: str, rows: int) -> pl.Expr:
+        """By true division, so that 49 / 49 is 1. Given a constant, Polars multiplies by its reciprocal instead."""
+        if not self.spread:
+            return self.of(column)
+        return (pl.col(column).cast(pl.Float64) - self.centre) / pl.Series([float(self.spread)]).new_from_index(0, rows)
 
 
 class LinearScale(Step):
@@ -56,12 +63,25 @@ class LinearScale(Step):
             table.note(f"Left alone, having no values: {listing(empty)}.")
         return lines
 
-    def scaled(self, column: str, line: Line) -> pl.Expr:
+    def scaled(self, column: str, line: Line, rows: int) -> pl.Expr:
         return line.of(column)
 
     def apply(self, state: dict[str, Line], batch: Batch) -> Transform:
-        outputs = [Output(name, self.scaled(name, state[name])) for name in batch.columns if name in state]
+        rows = batch.frame.height
+        outputs = [Output(name, self.scaled(name, state[name], rows)) for name in batch.columns if name in state]
         return Transform(self.formula, replace=outputs)
+
+
+def _ranges(table: Table, columns: list[str]) -> Iterator[tuple[str, tuple[float, float]]]:
+    """The smallest and largest finite value of each column that has one. This is quicker than all the moments."""
+    ends: tuple[Aggregate, ...] = ("min", "max")
+    found = table.groups([], {f"{end} {name}": (end, name) for name in columns for end in ends}).row(0, named=True)
+    for name in columns:
+        low, high = found[f"min {name}"], found[f"max {name}"]
+        if low is not None and math.isfinite(low) and math.isfinite(high):
+            yield name, (float(low), float(high))
+        elif (moments := table.moments([name])[name]).count:
+            yield name, (moments.min, moments.max)
 
 
 class ScaleZscore(LinearScale):
@@ -87,11 +107,10 @@ class ScaleMinmax(LinearScale):
         return self
 
     def lines(self, table: Table, columns: list[str]) -> dict[str, Line]:
-        moments = table.moments(columns)
-        return {name: Line(m.min, m.max - m.min if m.std else 0) for name, m in moments.items() if m.count}
+        return {n: Line(low, high - low if has_spread(low, high) else 0) for n, (low, high) in _ranges(table, columns)}
 
-    def scaled(self, column: str, line: Line) -> pl.Expr:
-        share = line.of(column, exact=True)
+    def scaled(self, column: str, line: Line, rows: int) -> pl.Expr:
+        share = line.exactly(column, rows)
         return share * (self.high - self.low) + self.low if line.spread and (self.low, self.high) != (0, 1) else share
 
 
@@ -117,9 +136,9 @@ class ScaleDecimal(LinearScale):
     formula = "x / a power of ten"
 
     def lines(self, table: Table, columns: list[str]) -> dict[str, Line]:
-        sizes = {name: max(-m.min, m.max) for name, m in table.moments(columns).items() if m.count}
+        sizes = {name: max(-low, high) for name, (low, high) in _ranges(table, columns)}
         # Counted from the digits: a logarithm rounds 999.9999999999999 up to 3.
         return {n: Line(0, float(f"1e{Decimal(repr(s)).adjusted() + 1}") if s else 1) for n, s in sizes.items()}
 
-    def scaled(self, column: str, line: Line) -> pl.Expr:
-        return line.of(column, exact=True)
+    def scaled(self, column: str, line: Line, rows: int) -> pl.Expr:
+        return line.exactly(column, rows)
