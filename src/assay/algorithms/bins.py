@@ -46,7 +46,17 @@ def tally(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     """The distinct finite values, sorted, and how often each occurs."""
     import numpy as np
 
-    return np.unique(values[np.isfinite(values)], return_counts=True)
+    values = np.sort(values)
+    values = values[np.searchsorted(values, -np.inf, side="right") : np.searchsorted(values, np.inf)]
+    starts = run_starts(values)
+    return values[starts[:-1]], np.diff(starts)
+
+
+def run_starts(ordered: NDArray[Any]) -> NDArray[Any]:
+    """The first place of each distinct value in a sorted array, and last its length."""
+    import numpy as np
+
+    return np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]])[: len(ordered) + 1])
 
 
 def frequency_cuts(values: pl.Series, bins: int) -> list[float]:
@@ -119,11 +129,13 @@ def bin_labels(cuts: Sequence[float]) -> list[str]:
     return [f"{'(' if low == '-inf' else '['}{low}, {high})" for low, high in pairwise(edges)]
 
 
-def bin_index(values: pl.Expr, cuts: Sequence[float]) -> pl.Expr:
+def bin_index(values: pl.Expr, cuts: Sequence[float], dtype: pl.DataType | None = None) -> pl.Expr:
     """The bin of each value, from 0, as an unsigned number. Missing stays missing.
 
     >>> pl.select(bin_index(pl.lit(pl.Series([1, 14, None, 99])), [14, 21])).to_series().to_list()
     [0, 1, None, 2]
     """
-    places = pl.lit(pl.Series(cuts, dtype=pl.Float64)).search_sorted(values.cast(pl.Float64), side="right")
+    # A Float32 column's 0.7 lies on the cut 0.7 only in its own precision.
+    floats = pl.Float32 if dtype == pl.Float32 else pl.Float64
+    places = pl.lit(pl.Series(cuts, dtype=pl.Float64).cast(floats)).search_sorted(values.cast(floats), side="right")
     return pl.when(values.is_not_null()).then(places)

@@ -18,8 +18,9 @@ from assay.core.expressions.parsing import Node, column_name, function_name, par
 from assay.core.expressions.terms import Term, alike, in_order, literal
 from assay.core.schema import Schema
 
+_REPEATING = (exp.Anonymous, exp.Filter, exp.Case, exp.Between, exp.In, exp.Mod)
 _MOST_BYTES = 2_000_000
-"""Some functions repeat an argument, so nesting them could otherwise double the compiled size at each level."""
+"""These may repeat an argument, so nesting them could otherwise double the compiled size at each level."""
 
 
 def _equality(compare: operators.Binary) -> Function:
@@ -107,7 +108,7 @@ class Compiler:
             return made
         if node.args.get("negate"):
             made = ~made
-        if len(made.meta.serialize()) > _MOST_BYTES:
+        if isinstance(node, _REPEATING) and len(made.meta.serialize()) > _MOST_BYTES:
             raise AssayError("the expression nests too many functions. Split it into several steps.")
         try:
             return Term(made, self._empty.select(made).collect_schema().dtypes()[0], node)

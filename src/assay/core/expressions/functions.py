@@ -103,6 +103,15 @@ def _make_date(year: Term, month: Term, day: Term) -> pl.Expr:
     return text.str.to_date("%Y-%m-%d", strict=False)
 
 
+def _strftime(value: Term, format: Term) -> pl.Expr:
+    value = value.date()
+    try:
+        pl.Series([0]).cast(value.dtype).dt.to_string(format.fixed(str))
+    except pl.exceptions.PolarsError:
+        raise AssayError(f"'{format.constant}' is not a format for these dates. Write one like '%Y-%m'.") from None
+    return value.expr.dt.to_string(format.constant)
+
+
 _REAL = {"ln": "log", "asin": "arcsin", "acos": "arccos", "atan": "arctan"} | {
     name: name for name in ("sqrt", "cbrt", "exp", "log10", "log1p", "sin", "cos", "tan", "tanh", "degrees", "radians")
 }
@@ -158,7 +167,7 @@ FUNCTIONS: dict[str, Function] = {
     "age": _age,
     "make_date": _make_date,
     "date": lambda value: operators.cast(value, pl.Date(), strict=True),
-    "strftime": lambda value, format: value.date().expr.dt.to_string(format.fixed(str)),
+    "strftime": _strftime,
     "today": lambda: pl.lit(date.today()),
     "now": lambda: pl.lit(datetime.now()),
 }

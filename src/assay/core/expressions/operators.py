@@ -3,6 +3,7 @@
 import operator
 import re
 from collections.abc import Callable
+from typing import Any
 
 import polars as pl
 
@@ -48,13 +49,20 @@ def multiply(left: Term, right: Term) -> pl.Expr:
     return _exactly(operator.mul, left, right)
 
 
-def _divisor(left: Term, right: Term) -> pl.Expr:
-    """One for each row. Polars divides by a constant by multiplying with its reciprocal, so that 49 / 49 < 1."""
-    return right.number() + left.number() * 0.0
+def _row_by_row(operation: Callable[[pl.Series, pl.Series], pl.Series], left: Term, right: Term) -> pl.Expr:
+    """Polars divides by a constant by multiplying with its reciprocal, so that 49 / 49 < 1. This spreads it first."""
+    return finite(
+        pl.map_batches(
+            [left.number(), right.number()],
+            lambda pair: operation(pair[0], pair[1] + pair[0] * 0.0),
+            pl.Float64,
+            is_elementwise=True,
+        )
+    )
 
 
 def divide(left: Term, right: Term) -> pl.Expr:
-    return finite(left.number() / _divisor(left, right))
+    return _row_by_row(operator.truediv, left, right)
 
 
 def quotient(left: Term, right: Term) -> pl.Expr:
@@ -65,12 +73,12 @@ def quotient(left: Term, right: Term) -> pl.Expr:
 def remainder(left: Term, right: Term) -> pl.Expr:
     """It takes the sign of `left`, as in SQL."""
 
-    def signed(value: pl.Expr, divisor: pl.Expr) -> pl.Expr:
+    def signed(value: Any, divisor: Any) -> Any:
         return value.abs() % divisor.abs() * value.sign()
 
     if left.is_whole and right.is_whole:
         return _exactly(signed, left, right)
-    return finite(signed(left.number(), _divisor(left, right)))
+    return _row_by_row(signed, left, right)
 
 
 def power(left: Term, right: Term) -> pl.Expr:

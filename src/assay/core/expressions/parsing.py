@@ -44,6 +44,8 @@ def parse(text: str) -> Node:
     except TokenError:
         raise AssayError(f"{show(text, 80)} has a quote or comment that is not closed. {_QUOTING}") from None
     except ParseError as error:
+        if isinstance(error.__context__, RecursionError):
+            raise too_deep from None
         near = error.errors[0]["highlight"] if error.errors else text
         raise AssayError(f"{show(text, 80)} is not a SQL expression: see {show(near)}. {_QUOTING}") from None
     except RecursionError:
@@ -85,7 +87,8 @@ def _named(tokens: list[Token]) -> list[Token]:
                 token.token_type = TokenType.VAR if after == TokenType.FROM else TokenType.IDENTIFIER
             value_due = False
         else:
-            value_due = word in _BEFORE_A_VALUE or (word[-1:] in tuple("(,.+-*/%^=<>|~") and word != "")
+            value_due = word in _BEFORE_A_VALUE or word.endswith(tuple("(,.+-*/%^=<>|~"))
+            value_due &= not (word == "DISTINCT" and after == TokenType.FROM)
     return tokens
 
 

@@ -77,5 +77,7 @@ class Rename(Step):
         return dict(zip(columns, self.mapping.values(), strict=True))
 
     def apply(self, state: dict[str, str], batch: Batch) -> Transform:
-        outputs = [Output(state[old], pl.col(old), meaning(batch.schema[old].but(origin=old))) for old in batch.columns]
+        # The target comes last, as replay may not have it.
+        columns = sorted(batch.columns, key=lambda name: batch.schema[name].role == "target")
+        outputs = [Output(state[old], pl.col(old), meaning(batch.schema[old].but(origin=old))) for old in columns]
         return Transform("renamed", add=outputs, drop=batch.columns)

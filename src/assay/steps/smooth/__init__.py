@@ -1,0 +1,1 @@
+"""Steps that take noise out of numbers."""
