@@ -145,7 +145,8 @@ def _edges(low: float, high: float, whole: bool) -> list[float]:
 
 def _bin_of(values: pl.Expr, edges: list[float]) -> pl.Expr:
     # The small allowance keeps 0.3 out of the bin below 3 × 0.1.
-    place = ((values.cast(pl.Float64) - edges[0]) / float(edges[1] - edges[0]) + 1e-9).floor()
+    half_width = edges[1] / 2 - edges[0] / 2
+    place = ((values.cast(pl.Float64) / 2 - edges[0] / 2) / half_width + 1e-9).floor()
     return pl.when(place.is_finite()).then(place.clip(0, len(edges) - 2)).cast(pl.Int32)
 
 

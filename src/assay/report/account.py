@@ -38,13 +38,15 @@ def step_lines(steps: Sequence[FittedStep], cells: dict[str, int]) -> list[Block
         changed = cells.get(fitted.step.step, 0) if once else 0
         fallback = f"{count(changed, 'cell')} changed." if changed else fitted.formula
         words = " ".join([fitted.step.reason or fallback, *fitted.notes])
-        return Text(words, lead=step_title(fitted.step, fitted.columns))
+        return Text(words, lead=f"{step_title(fitted.step, fitted.columns)}:")
 
     return [line(fitted) for fitted in steps]
 
 
 def suggestion_lines(steps: Sequence[Step]) -> list[Block]:
-    return [Text(step.reason or "Not enabled.", "warning", step_title(step)) for step in steps if not step.enabled]
+    return [
+        Text(step.reason or "Not enabled.", "warning", f"{step_title(step)}:") for step in steps if not step.enabled
+    ]
 
 
 def noted_lines(findings: Sequence[Finding]) -> list[Block]:

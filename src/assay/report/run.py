@@ -31,7 +31,8 @@ def run_page(fitted: Fitted, applied: Applied, findings: Sequence[Finding], *, r
     reading = account.reading_blocks(applied.reading, source.height, len(source.schema))
     if applied.skipped.height:
         reading.append(Grid(applied.skipped, "Lines that are not part of the table"))
-    rejects = [Grid(applied.first_rejects, "The first of them (all are in rejects.csv)")] * bool(applied.reject_count)
+    filled = pl.DataFrame([column for column in applied.first_rejects if column.count()])
+    rejects = [Grid(filled, "The first of them (all are in rejects.csv)")] * bool(applied.reject_count)
     blocks = [
         Figures(figures),
         Section("Needs a decision", _decisions(fitted, applied, replayed)),
@@ -42,7 +43,7 @@ def run_page(fitted: Fitted, applied: Applied, findings: Sequence[Finding], *, r
         ),
         Section("Reading", reading),
         Section("Steps", [*account.step_cards(steps), Section("recipe.yaml", [Code(recipe.to_yaml())], folded=True)]),
-        Section("Before and after", comparison_blocks(source, table, steps, applied.change_counts)),
+        Section("Before and after", comparison_blocks(source, applied.cleaned, table, steps, applied.change_counts)),
         Section("Gaps", gap_blocks(applied.cleaned)),
         Section("Correlations", correlation_blocks(correlations(applied.cleaned))),
         Section("Changed cells", change_blocks(applied.change_counts, applied.change_examples)),

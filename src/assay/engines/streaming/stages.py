@@ -25,7 +25,7 @@ def run_stage(stage: Stage, parts: list[Part], run: Run, folder: Path | None) ->
         result, log = run(part.load(part.chunks))
         if stage.writes is None:
             return scratch.part(result), audit.log(log)
-        chunks = part.chunks | scratch.part(result[stage.writes]).chunks
+        chunks = part.chunks | scratch.part(result.select(stage.writes)).chunks
         return Part(part.height, {name: chunks[name] for name in [*stage.schema.names, ROW]}), audit.log(log)
 
     def logged(outcomes: Iterable[tuple[pl.DataFrame, Log]]) -> Iterator[pl.DataFrame]:
