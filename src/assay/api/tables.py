@@ -1,6 +1,6 @@
 """Reading and writing for the functions that have no run folder."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass
 from os import PathLike
 from pathlib import Path
@@ -38,14 +38,28 @@ def warn_of_malformed(source: str, malformed: pl.DataFrame) -> None:
         warn(f"{source}: set aside {count(malformed.height, 'malformed row')} ({lines}).")
 
 
-def parsed(loaded: Loaded, target: str | None = None, seed: int = 0) -> tuple[pl.DataFrame, Schema]:
-    """The table with amounts, dates and missing markers parsed, but no value mended. Blanked cells get a warning."""
+def parsed(
+    loaded: Loaded, target: str | None = None, seed: int = 0, about: Collection[str] | None = None
+) -> tuple[pl.DataFrame, Schema]:
+    """The table with amounts, dates and missing markers parsed, but no value mended.
+
+    Cells that this blanks get a warning, if they are in the columns that it is `about`.
+    """
+    table = parsed_table(as_table(loaded, seed), target, about)
+    return table.collect()[0].drop(ROW), table.schema
+
+
+def parsed_table(table: Table, target: str | None = None, about: Collection[str] | None = None) -> Table:
+    """`parsed` on any engine."""
     from assay.advisor.propose import propose
 
-    frame, log = (table := propose(as_table(loaded, seed), target, "parse").table).collect()
-    for notice in log.notices:
-        warn(f'{loaded.reading.source}: column "{notice.column}": {notice}.')
-    return frame.drop(ROW), table.schema
+    draft = propose(table, target, "parse")
+    marked = [(f.columns, f.message) for f in draft.findings if f.status == "applied" and f.step == "mark_missing"]
+    blanked = [((n.column,), f'column "{n.column}": {n}.') for n in draft.table.log.notices]
+    for columns, message in [*marked, *blanked]:
+        if about is None or set(columns) & set(about):
+            warn(f"{table.schema.source}: {message}")
+    return draft.table
 
 
 def deliver(

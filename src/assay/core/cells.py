@@ -7,6 +7,7 @@ import polars as pl
 
 from assay.core.errors import AssayError
 from assay.core.names import plain
+from assay.core.notation.booleans import ANSWERS
 from assay.core.wording import show
 
 Typed = bool | int | float | str | datetime | date | time
@@ -25,7 +26,7 @@ def try_cell(value: Typed | None, dtype: pl.DataType) -> object:
     if dtype == pl.String:
         return text
     if dtype == pl.Boolean:
-        return {"true": True, "1": True, "false": False, "0": False}.get(text.lower())
+        return ANSWERS.get(text.lower())
     try:
         if dtype.is_numeric():
             number = int(value) if isinstance(value, int) else int(text) if text.lstrip("+-").isdigit() else float(text)

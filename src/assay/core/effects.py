@@ -65,7 +65,7 @@ class Transform:
     """A change of notation or scale, or new columns. It is logged by formula, except for cells that it blanks.
 
     A name in `add` is made unique if it collides. An added column takes the place of its `origin` if that is dropped,
-    and otherwise goes last. NaN in any output becomes missing.
+    and otherwise goes last. NaN in any output becomes missing. Replay may leave out the last of `add`.
     """
 
     formula: str

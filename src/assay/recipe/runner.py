@@ -126,7 +126,7 @@ class Runner:
         return frame
 
     def _outputs(self, effect: Transform) -> dict[str, Output]:
-        return {output.name: output for output in effect.replace} | dict(zip(self.added, effect.add, strict=True))
+        return {output.name: output for output in effect.replace} | dict(zip(self.added, effect.add, strict=False))
 
     def _describe(self, effect: Effect, result: pl.DataFrame) -> Schema:
         dtypes = result.schema
@@ -147,7 +147,7 @@ class Runner:
                 replaced = self.input.updated(retyped(o.name, False).but(**o.about) for o in effect.replace)
                 added = [
                     Column(name, dtypes[name], default_kind(dtypes[name])).but(**output.about)
-                    for name, output in zip(self.added, effect.add, strict=True)
+                    for name, output in zip(self.added, effect.add, strict=False)
                 ]
                 return Schema(_arranged(replaced, added, set(effect.drop)), self.input.source)
             case Reshape():
