@@ -6,12 +6,12 @@ from functools import cached_property
 
 import polars as pl
 
-from assay.advisor.propose import propose
 from assay.api.tables import parsed
 from assay.core.schema import Column, Schema
 from assay.engines.local import LocalTable
 from assay.io import Loaded
-from assay.recipe.fitted import as_table
+from assay.profiling.hierarchies import find_hierarchies
+from assay.recipe.sources import as_table
 
 _TYPED_FORMATS = ("frame", "parquet")
 _LOOKED_AT = 1_000
@@ -28,7 +28,9 @@ class Facts:
         new = [name for name in names if name not in self._ready]
         ready = {name: (frame[name], schema[name]) for name in new}
         if messy := self._in_notation(new):
-            values, described = parsed(self._only(messy))
+            # A sentinel such as -999 is known partly by the other columns of numbers that share it.
+            witnesses = [c.name for c in schema if c.is_number and any(schema[name].is_number for name in messy)]
+            values, described = parsed(self._only(list(dict.fromkeys(messy + witnesses))))
             ready |= {name: (values[name], described[name]) for name in messy}
         self._ready |= ready
         values = pl.DataFrame([self._ready[name][0] for name in names]) if names else frame
@@ -40,9 +42,7 @@ class Facts:
     @cached_property
     def hierarchies(self) -> list[list[str]]:
         """The chains of columns that the data show, coarsest first."""
-        from assay.profiling.hierarchies import find_hierarchies
-
-        return [list(found.columns) for found in find_hierarchies(as_table(self.loaded, audit=False))]
+        return find_hierarchies(self.loaded.frame, self.loaded.schema)
 
     def _in_notation(self, names: list[str]) -> list[str]:
         """A typed source is taken at its word, except for text that turns out to be amounts or dates."""
@@ -54,6 +54,8 @@ class Facts:
         return [name for name in with_digits if self._changes_type(some[name])]
 
     def _changes_type(self, values: pl.Series) -> bool:
+        from assay.advisor.propose import propose
+
         table = LocalTable.of(values.to_frame(), self.loaded.schema.only([values.name]), audit=False)
         table = replace(table, conventions=as_table(self._only([values.name])).conventions)
         return propose(table, None, "parse").table.schema[values.name].dtype != pl.String

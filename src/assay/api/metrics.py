@@ -14,7 +14,7 @@ from assay.evaluation.scoring import Scorer, Scores
 from assay.evaluation.target import Task
 from assay.io import Data, ReadKeywords
 from assay.io.sources import check_output
-from assay.recipe.fitted import as_table
+from assay.recipe.sources import as_table
 from assay.report.blocks import Block, Page, Section, Text
 from assay.report.scores import remarks, score_blocks, score_charts, scores_json, target_text
 

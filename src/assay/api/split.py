@@ -23,7 +23,7 @@ from assay.io import Data, Loaded, ReadKeywords, write
 from assay.io.atomic import replacing_all
 from assay.io.documents import read_json
 from assay.io.sources import check_output
-from assay.recipe.fitted import as_table
+from assay.recipe.sources import as_table
 from assay.report.blocks import Block, Grid, Text
 
 MOST_WRITTEN = 1_000
@@ -133,8 +133,7 @@ def _write(splits: Splits, folder: Path, data: Data, loaded: Loaded) -> None:
         check_output(folder / name, [data])
         if (folder / name).exists() and name not in earlier:
             raise AssayError(f"{folder / name} exists, and split did not write it. Choose another folder.")
-    # Files of an earlier run that this one does not make are removed, so that two runs are never mixed.
-    everything = list(dict.fromkeys([*names, *earlier, _RECORD]))
+    everything = [*names, _RECORD]
     with replacing_all(*(folder / n for n in everything)) as paths, announced("Writing", len(splits)) as advance:
         temporary = dict(zip(everything, paths, strict=True))
         for number, one in enumerate(splits.splitting.splits):
@@ -145,6 +144,8 @@ def _write(splits: Splits, folder: Path, data: Data, loaded: Loaded) -> None:
             write(frame, temporary[name])
         record = {"format": 1, "method": splits.splitting.description, "seed": splits.splitting.plan.seed}
         temporary[_RECORD].write_text(json.dumps(record | {"files": names}, indent=1), "utf-8")
+    for name in set(earlier) - set(names):  # Two runs' files are never left mixed.
+        (folder / name).unlink(missing_ok=True)
 
 
 def _written_before(folder: Path) -> list[str]:

@@ -119,7 +119,7 @@ class _Bench:
     def key(self, content: str, model: str) -> str | None:
         """None if the recipe reads something whose content is not known here, such as a database or images."""
         steps = [step for step in (self.recipe.steps if self.recipe else ()) if step.enabled]
-        others = [Path(str(table)) for step in steps if (table := getattr(step, "table", None)) is not None]
+        others = [Path(table) for step in steps if isinstance(table := getattr(step, "table", None), str)]
         if any(step.step == "encode_image" for step in steps) or not all(path.is_file() for path in others):
             return None
         recipe = self.recipe and [self.recipe.target, [step.spec() | {"reason": None} for step in steps]]

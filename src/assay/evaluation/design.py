@@ -100,7 +100,7 @@ class Design:
         for model in models:
             check_model(model)
         options = {option.name: getattr(document, option.name) for option in fields(Plan)}
-        plan = Plan(**options | {"group": None, "time": None} | ({} if seed is None else {"seed": seed}))
+        plan = Plan(**options) if seed is None else replace(Plan(**options), seed=seed)
         recipes: dict[str, Recipe | None] = {}
         for number, (name, entry) in enumerate(_entries(document.recipes or [ADVISOR]), 1):
             with located(f"recipe {name or number}"):

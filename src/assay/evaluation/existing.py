@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from assay.algorithms.metrics import Floats
 from assay.algorithms.splits import Indexes, Split
@@ -45,6 +46,7 @@ def score_columns(
     warnings = [f'Left out {count(target.left_out, "row")} without a value of "{plain(truth)}".'] * bool(
         target.left_out
     )
+    values: NDArray[Any]
     if target.labels is None:
         values, labels = _numbers(said), None
         rows = np.flatnonzero(np.isfinite(values))

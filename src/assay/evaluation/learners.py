@@ -90,9 +90,8 @@ def _by_rules(problem: Problem, model: Any, prepared: Prepared) -> Answers:
 def _by_estimator(problem: Problem, model: str, prepared: Prepared) -> Answers:
     train, test = _matrices(prepared)
     classes = problem.target.labels is not None
-    # With a recipe, knn takes the columns as they are: scaling is one of the things that the recipe is judged on.
-    options = {"rows": len(train), "seed": problem.table.seed, "standardize": problem.steps is None}
-    learner = estimator(model, classes=classes, **options)  # type: ignore[arg-type]
+    # knn takes the columns as they are: scaling is one of the things that a recipe is judged on.
+    learner = estimator(model, classes=classes, rows=len(train), seed=problem.table.seed, standardize=False)
     with _thread_pools().limit(limits=1, user_api="openmp"):
         if model == "forest":  # Its trees are the same however many grow at once; a sum of their votes is not.
             learner.set_params(n_jobs=cores()).fit(train, prepared.truth).set_params(n_jobs=1)

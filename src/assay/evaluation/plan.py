@@ -104,7 +104,11 @@ class Plan:
 
     def _by_time(self, table: LocalTable, name: str) -> list[Split]:
         values = parsed_column(table, name).frame[name]
-        if not (values.dtype.is_temporal() or values.dtype.is_numeric()) or values.drop_nulls().n_unique() < 2:
+        periods = values.dtype == pl.String and values.str.contains(r"^\d{4}-?(Q\d|W\d\d)$").all()
+        if (
+            not (values.dtype.is_temporal() or values.dtype.is_numeric() or periods)
+            or values.drop_nulls().n_unique() < 2
+        ):
             raise AssayError(
                 f'the time column "{plain(name)}" must hold at least two different dates or numbers, and it holds '
                 f"{listing(values.drop_nulls().unique(maintain_order=True)) or 'nothing'}. "

@@ -43,6 +43,8 @@ class Prepared:
     finishing: list[str]
     unscale: Sequence[Unscale]
     """Applied in turn, they take a prediction back to the target's own units."""
+    leaks: dict[str, str]
+    """What the advisor says of each column that gives the target away, but that it kept."""
 
 
 def prepare_split(problem: Problem, split: Split, goal: Goal, steps: Sequence[Step] | None) -> Prepared:
@@ -50,7 +52,7 @@ def prepare_split(problem: Problem, split: Split, goal: Goal, steps: Sequence[St
     train, test = _sides(problem, split)
     name = problem.target.column.name
     unscale: list[Unscale] = []
-    draft = propose(train, None, goal) if steps is None else Draft(train, None)
+    draft = propose(train, None, goal, suggest=False) if steps is None else Draft(train, None)
     for step in steps or ():
         before = draft.table
         draft.add(step)
@@ -69,7 +71,8 @@ def prepare_split(problem: Problem, split: Split, goal: Goal, steps: Sequence[St
     names = [column.name for column in features]
     if absent := [feature for feature in names if feature not in tested.columns]:
         raise AssayError(f'{listing(absent)} needs the target "{plain(name)}", which new rows lack. Remove its step.')
-    return Prepared(features, frame[[*names, ROW]], truth, tested[[*names, ROW]], ran, finishing, unscale)
+    leaks = {f.columns[0]: f.message for f in draft.findings if f.kind == "leak" and f.status != "applied"}
+    return Prepared(features, frame[[*names, ROW]], truth, tested[[*names, ROW]], ran, finishing, unscale, leaks)
 
 
 def _sides(problem: Problem, split: Split) -> tuple[LocalTable, LocalTable]:
@@ -98,6 +101,8 @@ def _labelled(problem: Problem, frame: pl.DataFrame, schema: Schema) -> tuple[pl
     if frame.height == 0:
         raise AssayError("the recipe leaves no row to train on. Loosen the steps that drop rows.")
     values = frame[schema.target.name]
+    if problem.steps is None:
+        return frame, values.to_numpy()
     if labels is None and schema.target.is_number:
         return frame, values.cast(pl.Float64).to_numpy()
     if labels is not None and (truth := coded(values, labels)).min() >= 0:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+import polars as pl
+
 from assay.core.errors import AssayError, UsageError
 from assay.core.names import ROW, plain
 from assay.core.step import Step
@@ -15,8 +17,8 @@ from assay.evaluation.scoring import Scorer
 from assay.evaluation.straddling import straddling
 from assay.evaluation.target import Target, Task, defining_steps
 from assay.io import Loaded, Reading
-from assay.recipe.fitted import as_table
 from assay.recipe.recipe import Recipe
+from assay.recipe.sources import as_table
 
 
 @dataclass(frozen=True)
@@ -57,13 +59,20 @@ class Problem:
         warnings = straddling(settled.table, splitting, classes)
         if settled.left_out:
             warnings.insert(0, f'Left out {count(settled.left_out, "row")} without a value of "{plain(name)}".')
-        table = _set_aside(settled.table, splitting.aside, keep=recipe is not None)
+        if any(column.role == "weight" for column in loaded.schema):
+            warnings.append("The rows have weights, which are not used here: every row counts once.")
+        table = _for_recipe(settled.table, splitting.aside) if recipe else _for_advisor(settled, splitting.aside)
         return cls(table, settled, steps, splitting, scorer, loaded.reading, notes, warnings)
 
 
-def _set_aside(table: LocalTable, names: list[str], keep: bool) -> LocalTable:
-    """A recipe may still name these columns, as in `by` or `order_by`; as ids, no selector takes them."""
-    if keep:
-        return table.described(table.schema.updated(table.schema[name].but(role="id") for name in names))
-    schema = table.schema.only(name for name in table.schema.names if name not in names)
-    return replace(table, frame=table.frame[[*schema.names, ROW]], schema=schema)
+def _for_recipe(table: LocalTable, aside: list[str]) -> LocalTable:
+    """A recipe may still name the group or time column, as in `by` or `order_by`; as an id, no selector takes it."""
+    return table.described(table.schema.updated(table.schema[name].but(role="id") for name in aside))
+
+
+def _for_advisor(target: Target, aside: list[str]) -> LocalTable:
+    """Without the group or time column, and with classes as their places, so that no split reads them anew."""
+    table, truth = target.table, pl.Series(target.column.name, target.truth)
+    schema = table.schema.updated([target.column.but(dtype=truth.dtype, levels=None)])
+    schema = schema.only(name for name in schema.names if name not in aside)
+    return replace(table, frame=table.frame.with_columns(truth)[[*schema.names, ROW]], schema=schema)

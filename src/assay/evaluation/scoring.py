@@ -102,6 +102,8 @@ class Scorer:
     def baseline(self, splits: Sequence[Split], scored: Callable[[list[Predicted]], Scores]) -> Scores:
         """The scores of looking at no feature: of the training mean or commonest class; for cost, the cheapest."""
         scores = scored([self._trivial(split, None) for split in splits])
+        if self.labels is not None:
+            scores = replace(scores, values=scores.values | {"auc": 0.5})
         if self.costs is None:
             return scores
         cheapest = scored([self._trivial(split, self._choices) for split in splits])
@@ -197,8 +199,8 @@ class Scorer:
         truth, units, ones = self.truth[pooled.rows], self.units[pooled.rows], np.ones(len(pooled.rows))
         # Rows that were tested several times, or that come in groups, are worth fewer independent rows.
         accuracy, error = values["accuracy"], metrics.ratio_error((truth == pooled.values) * ones, ones, units)
-        worth = accuracy * (1 - accuracy) / error**2 if error > 0 else np.count_nonzero(np.bincount(units))
-        worth = min(float(worth), np.count_nonzero(np.bincount(pooled.rows)))
+        worth = accuracy * (1 - accuracy) / error**2 if error > 0 else _distinct(units)
+        worth = min(worth, _distinct(pooled.rows))
         intervals = {name: metrics.wilson(values[name], worth) for name in ("accuracy", "error")}
         if self.positive is not None:
             sizes = {name: below[self.positive] for name, (_, below) in metrics.class_fractions(counts).items()}
@@ -217,6 +219,10 @@ class Scorer:
         least, most = metrics.ratio_interval(errors**2, (truth - truth.mean()) ** 2, units)
         mae = metrics.ratio_interval(errors, ones, units)
         return {"rmse": (math.sqrt(low), math.sqrt(high)), "mae": mae, "r2": (1 - most, 1 - least)}
+
+
+def _distinct(codes: Indexes) -> int:
+    return int(np.count_nonzero(np.bincount(codes)))
 
 
 def _known_mean(values: Floats) -> float:

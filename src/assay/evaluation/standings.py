@@ -66,8 +66,8 @@ class Standings:
     def table(self) -> pl.DataFrame:
         """Wins, ties and losses against all other contenders on all data sets, best first."""
         tally = Counter(self.comparisons.select("recipe", "model", "verdict").iter_rows())
-        rows = [(*who, *(tally[*who, kind] for kind in ("win", "tie", "loss"))) for who in self.contenders]
-        rows.sort(key=lambda row: int(row[4]) - int(row[2]))
+        ranked = sorted(self.contenders, key=lambda who: tally[*who, "loss"] - tally[*who, "win"])
+        rows = [(*who, *(tally[*who, kind] for kind in ("win", "tie", "loss"))) for who in ranked]
         return pl.DataFrame(rows, ["recipe", "model", "wins", "ties", "losses"], orient="row")
 
     @property

@@ -37,6 +37,7 @@ class Run:
     finishing: list[str]
     featureless: bool
     rescaled: bool
+    leaks: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class Trial:
             number, split = numbered
             ready = prepare(number, split, goal) if prepare else prepare_split(problem, split, goal, steps)
             predicted = predict(problem, model, ready, split.test)
-            return Run(predicted, ready.steps, ready.finishing, not ready.features, bool(ready.unscale))
+            return Run(predicted, ready.steps, ready.finishing, not ready.features, bool(ready.unscale), ready.leaks)
 
         runs = []
         with task(f"Evaluating {model}", len(splits)) as advance, one_thread_each(model):
@@ -147,7 +148,8 @@ class Trial:
     def warnings(self) -> list[str]:
         bare = sum(run.featureless for run in self.tested) * (self.model != "majority")
         told = [f"No feature was left in {count(bare, 'split')}, so the trivial answer was given."] * bool(bare)
-        return [*self.problem.warnings, *told]
+        leaks = [text for name, text in self.runs[0].leaks.items() if all(name in run.leaks for run in self.runs)]
+        return [*self.problem.warnings, *leaks, *told]
 
     def _scored(self, parts: Sequence[Predicted]) -> Scores:
         scorer, tested = self.problem.scorer, len(self.problem.splitting.splits)

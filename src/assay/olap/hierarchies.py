@@ -1,7 +1,7 @@
 """Moving up and down dimensions: along the calendar, or along a chain of columns such as country, state, city."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from assay.core.errors import AssayError, UsageError, did_you_mean
@@ -113,11 +113,11 @@ class Hierarchies:
 
     def _chain(self, column: str, other: str | None = None) -> list[str]:
         """The hierarchy that holds a column: a declared one, a found one, or else the column alone."""
-        for chains in (lambda: list(self.declared.values()), self.found):
-            for chain in chains():
-                if column in chain and (other is None or other in chain):
-                    return chain
-        return [column]
+
+        def holding(chains: Iterable[list[str]]) -> list[str] | None:
+            return next((chain for chain in chains if column in chain and (other is None or other in chain)), None)
+
+        return holding(self.declared.values()) or holding(self.found()) or [column]
 
     def _below(self, column: str) -> list[str]:
         chain = self._chain(column)

@@ -9,7 +9,7 @@ from assay.core.wording import count, listing
 from assay.evaluation.standings import Contender, Standings
 from assay.evaluation.trial import Trial
 from assay.report.blocks import Block, Chart, Grid, Section, Text
-from assay.report.charts import GREY, chart, drawn, named_axis
+from assay.report.charts import GREY, PALETTE, chart, drawn, named_axis
 from assay.report.scores import figure, remarks, score_blocks, score_charts, target_text, title
 
 _MOST_POINTS = 2_000
@@ -152,4 +152,11 @@ def _spread_chart(standings: Standings, data: str) -> Chart:
         for place, (_, one) in enumerate(cells)
     ]
     axis = named_axis(names) | {"autorange": "reversed"}
-    return chart(f"{data}: {title(score)}", boxes, max(160, 34 * len(boxes) + 60), yaxis=axis, showlegend=False)
+    return chart(
+        f"{data}: {title(score)}",
+        boxes,
+        max(160, 34 * len(boxes) + 60),
+        yaxis=axis,
+        showlegend=False,
+        colorway=PALETTE[:1],
+    )

@@ -58,8 +58,8 @@ def evaluate(
     **read: Any,
 ) -> Any:
     """Score a recipe and a model on rows that they have not seen, beside the trivial baseline."""
-    splitting = {"method": method, "folds": folds, "repeats": repeats, "test_share": test_share, "seed": seed}
-    splitting |= {"no_stratify": no_stratify, "group": group, "time": time}
+    splitting: dict[str, Any] = {"method": method, "folds": folds, "repeats": repeats, "test_share": test_share}
+    splitting |= {"no_stratify": no_stratify, "group": group, "time": time, "seed": seed}
     scoring = {"task": task, "positive": positive, "cost": cost, "ablate": ablate, "report": report}
     return assay.evaluate(file, output, target=target, model=model, recipe=recipe, **splitting, **scoring, **read)
 
@@ -101,8 +101,8 @@ def split(
     **read: Any,
 ) -> Any:
     """Write training and test files: the same splits that evaluate uses."""
-    splitting = {"method": method, "folds": folds, "repeats": repeats, "test_share": test_share, "seed": seed}
-    splitting |= {"no_stratify": no_stratify, "group": group, "time": time}
+    splitting: dict[str, Any] = {"method": method, "folds": folds, "repeats": repeats, "test_share": test_share}
+    splitting |= {"no_stratify": no_stratify, "group": group, "time": time, "seed": seed}
     return assay.split(file, output, target=target, task=task, format=format, **splitting, **read)
 
 

@@ -1,0 +1,159 @@
+import itertools
+import json
+import statistics
+from datetime import date, datetime, timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+
+import assay
+from assay import Cube
+
+PLACES = [("FR", "Paris"), ("FR", "Lyon"), ("US", "Austin"), ("US", "Boston"), ("US", "Denver"), ("JP", "Kyoto")]
+
+
+def sales(rows=300):
+    chance = np.random.default_rng(0)
+    facts = [
+        (date(2023, 11, 1) + timedelta(int(day)), *PLACES[place], ["tea", "jam", None][item], int(amount) or None)
+        for day, place, item, amount in chance.integers(0, [200, 6, 3, 20], (rows, 4))
+    ]
+    return pl.DataFrame(facts, ["day", "country", "city", "item", "amount"], orient="row")
+
+
+SALES = sales()
+MEASURES = ["sum(amount)", "avg(amount)", "median(amount)", "count(DISTINCT amount)", "count(*)"]
+
+
+def by_hand(**fixed):
+    values = [row["amount"] for row in SALES.to_dicts() if all(row[name] == v for name, v in fixed.items())]
+    known = [value for value in values if value is not None]
+    return pytest.approx((sum(known), statistics.mean(known), statistics.median(known), len(set(known)), len(values)))
+
+
+@pytest.mark.parametrize("totals", [True, "all"])
+def test_every_measure_is_right_at_every_level(totals):
+    found = assay.cube(SALES, by=["country", "item"], measure=MEASURES, totals=totals).rows()
+    cells = list(itertools.product(["FR", "JP", "US", "Total"], ["jam", "tea", None, "Total"]))
+    assert [row[:2] for row in found] == [c for c in cells if totals == "all" or c[0] != "Total" or c[1] == "Total"]
+    for country, item, *values in found:
+        assert values == by_hand(**{k: v for k, v in {"country": country, "item": item}.items() if v != "Total"})
+
+
+def test_a_pivot_has_totals_both_ways():
+    found = assay.cube(SALES, by=["country", "item"], measure=MEASURES, pivot="item", totals=True)
+    assert found.columns[:3] == ["country", "jam_sum(amount)", "jam_avg(amount)"]
+    assert found.row(0)[11:16] == by_hand(country="FR", item=None)
+    assert found.row(1)[16:] == by_hand(country="JP")
+    assert (found.row(3)[6:11], found.row(3)[16:]) == (by_hand(item="tea"), by_hand())
+
+
+def test_pivot_cells_without_rows_and_names_that_collide():
+    table = pl.DataFrame({"a": ["x", "x", "y"], "b": ["a", "Total", None], "n": [1, 2, 3]})
+    counted = assay.cube(table, by="a", pivot="b", totals=True)
+    assert counted.columns == ["a", "Total", "a_2", "(missing)", "(Total)"]
+    assert counted.rows() == [("x", 1, 1, 0, 2), ("y", 0, 0, 1, 1), ("Total", 1, 1, 1, 3)]
+    assert assay.cube(table, by="a", pivot="b", measure="sum(n)").rows() == [("x", 2, 1, None), ("y", None, None, 3)]
+    assert assay.cube(table, pivot="a", totals=True).to_dicts() == [{"x": 2, "y": 1, "Total": 3}]
+
+
+@pytest.mark.parametrize(
+    ("level", "members"),
+    [
+        ("year", [2024, 2025, None]),
+        ("quarter", ["2024-Q1", "2024-Q4", "2025-Q1", None]),
+        ("month", ["2024-02", "2024-12", "2025-01", None]),
+        ("week", ["2024-W09", "2025-W01", None]),
+        ("day", [date(2024, 2, 29), date(2024, 12, 30), date(2025, 1, 1), None]),
+        ("weekday", ["Monday", "Wednesday", "Thursday", None]),
+    ],
+)
+def test_calendar_levels(level, members):
+    table = pl.DataFrame({"at": [datetime(2025, 1, 1, 9), None, datetime(2024, 12, 30), datetime(2024, 2, 29, 23)]})
+    assert assay.cube(table, by=f"at:{level}")[f"at_{level}"].to_list() == members
+
+
+def test_rolling_up_and_drilling_down_the_calendar():
+    view, seen = Cube(SALES, "day"), []
+    while view.dimensions:
+        seen.append((view := view.roll_up("day")).dimensions)
+    assert seen == [["day:month"], ["day:quarter"], ["day:year"], []]
+    assert view.frame.to_dicts() == [{"count": 300}]
+    assert view.drill_down("day:year").drill_down("day").dimensions == ["day:quarter"]
+    assert Cube(SALES, "item").pivot("day:month").roll_up("day").frame.columns[1:] == ["2023-Q4", "2024-Q1", "2024-Q2"]
+    with pytest.raises(assay.AssayError, match="no finer level"):
+        Cube(SALES, "day:day").drill_down()
+
+
+@pytest.mark.parametrize("hierarchy", [(), {"place": ["country", "city"]}, "place=country>city"])
+def test_found_and_declared_hierarchies(hierarchy):
+    cities = Cube(SALES, "city", MEASURES, hierarchy=hierarchy)
+    countries = cities.roll_up("city")
+    assert countries.frame.row(2)[1:] == by_hand(country="US")
+    assert countries.frame.equals(cities.by("city:country").frame)
+    assert countries.drill_down("country").dimensions == ["country", "city"]
+    assert countries.drill_down().roll_up().dimensions == ["country"]
+
+
+def test_namesakes_under_different_parents_stay_apart():
+    table = pl.DataFrame({"country": ["FR", "US", "US"], "city": ["Paris"] * 3})
+    view = Cube(table, "place:city", hierarchy={"place": ["country", "city"]})
+    assert view.frame.rows() == [("FR", "Paris", 1), ("US", "Paris", 2)]
+    assert view.roll_up("place").dimensions == view.roll_up("place:country").dimensions == ["country"]
+
+
+def test_slice_and_dice():
+    view = Cube(SALES, ["day:quarter", "country", "item"], MEASURES)
+    sliced = view.by("country", "item").slice(item=None)
+    assert sliced.dimensions == ["country"] and sliced.frame.row(0)[1:] == by_hand(country="FR", item=None)
+    diced = view.dice(day=["2023-Q4"], item=["tea", None]).by("item")
+    assert diced.frame.equals(view.where("day < '2024-01-01'", "item = 'tea' OR item IS NULL").by("item").frame)
+    assert view.slice("day:year", 2023).by("day").frame.equals(view.slice("day", "2023-Q4").by("day").frame)
+    with pytest.raises(assay.AssayError, match='Did you mean "tea"'):
+        view.slice("item", "taa")
+
+
+def test_declared_levels_keep_their_order_and_numbers_sort_as_numbers():
+    table = pl.DataFrame({"size": pl.Series(["L", "S", "M"], dtype=pl.Enum(["S", "M", "L"])), "n": [10, 9, 100]})
+    assert assay.cube(table, by="size")["size"].to_list() == ["S", "M", "L"]
+    assert assay.cube(table, by="n", totals=True)["n"].to_list() == ["9", "10", "100", "Total"]
+
+
+def test_whole_numbers_never_wrap():
+    assert assay.cube(pl.DataFrame({"n": pl.Series([100] * 3, dtype=pl.Int8)}), measure="sum(n)").item() == 300
+    with pytest.raises(assay.AssayError, match="too large"):
+        assay.cube(pl.DataFrame({"n": [2**62] * 3, "g": 1}), by="g", measure="sum(n)")
+
+
+def test_no_rows():
+    assert assay.cube(SALES, by="item", where="amount > 99").is_empty()
+    assert assay.cube(SALES, by="item", where="amount > 99", totals=True).rows() == [("Total", 0)]
+    assert assay.cube(SALES, by="item", where="amount > 99", pivot="city").columns == ["item"]
+
+
+def test_messy_amounts_and_dates(cli, folder):
+    messy = {"Sold On": ["15/01/2024", "31 Mar 2024", "2024-04-01"], "*": ["$1,200.50", "$300", "($100)"]}
+    pl.DataFrame(messy).write_csv("s.csv")
+    words = ["cube", "s.csv", "--by", "sold on:quarter", "--measure", 'sum("*") AS "*"', "--json"]
+    expected = [{"Sold On_quarter": "2024-Q1", "*": 1500.5}, {"Sold On_quarter": "2024-Q2", "*": -100}]
+    assert json.loads(cli(*words).stdout)["data"] == expected
+    assert assay.cube(pl.DataFrame(messy), by="Sold On:quarter", measure={"*": 'sum("*")'}).to_dicts() == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"by": "contry"}, 'Did you mean "country"'),
+        ({"by": "day:quater"}, 'Did you mean "quarter"'),
+        ({"by": "day:hour"}, "not that exact"),
+        ({"by": "item:year"}, "does not hold dates"),
+        ({"by": "item:city"}, 'no level "city"'),
+        ({"measure": "amount"}, "aggregate"),
+        ({"by": "item", "measure": "count(*) AS item"}, "two columns"),
+        ({"hierarchy": "place=city"}, "two columns or more"),
+    ],
+)
+def test_mistakes_are_explained(options, message):
+    with pytest.raises(assay.AssayError, match=message):
+        assay.cube(SALES, **options)
