@@ -101,3 +101,8 @@ def test_draws_depend_on_the_row_and_the_seed_and_not_on_each_other(trained):
     assert result.fitted.apply(data.reverse()).frame.reverse().equals(result.frame)
     assert not trained(steps.ImputeSample(), data, seed=1).frame.equals(result.frame)
     assert abs(result.frame[100:].select(pl.corr("a", "b")).item()) < 0.2
+
+
+def test_regression_fills_an_indicator_with_the_nearer_of_its_values(trained):
+    data = {"x": [0, 1, 2, 8, 9, 10, 7, 3, 99], "flag": [0, 0, 0, 1, 1, 1, None, None, None]}
+    assert trained(steps.ImputeRegression(), data).frame["flag"][6:].to_list() == [1, 0, 1]

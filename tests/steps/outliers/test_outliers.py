@@ -50,7 +50,7 @@ def test_planted_rows_are_found_with_few_others(trained, step):
     assert result.frame["outlier"][-2:].to_list() == [1, 1]
     assert result.frame["outlier"].sum() <= 15
     new = pl.DataFrame({"column_0": [0, np.inf, 40], "column_1": [0, 0, None]}, strict=False)
-    assert result.fitted.apply(new).frame["outlier"][0] == 0
+    assert result.fitted.apply(new).frame["outlier"][:2].to_list() == [0, 1]
 
 
 @pytest.mark.parametrize("step", ["OutliersForest", "OutliersKmeans", "OutliersDensity"])

@@ -63,7 +63,7 @@ def test_values_without_a_result_are_blanked_and_logged(trained, function, blank
 
 def test_asinh_bends_around_the_median(trained):
     bent = trained(steps.Transform(function="asinh"), {"x": range(11)}).frame["x"]
-    np.testing.assert_allclose(bent, np.arcsinh((np.arange(11) - 5) / 8))
+    np.testing.assert_allclose(bent, np.arcsinh((np.arange(11) - 5) / 4))
 
 
 @pytest.mark.parametrize("function", ["asinh", "yeo_johnson", "quantile"])

@@ -57,8 +57,9 @@ class EncodeText(Step):
         refuse_target(columns, table.schema)
         state = {}
         for name in columns:
-            view = table.where(pl.col(name).is_not_null()) if table.missing([name])[name] else table
-            texts = view.sample(SAMPLE, [name])[name]
+            sparse = table.missing([name])[name] > table.height / 2
+            texts = (table.where(pl.col(name).is_not_null()) if sparse else table).sample(SAMPLE, [name])[name]
+            texts = texts.drop_nulls()
             words = _words(texts)
             buckets, weights = fit_topics(*words, self.components, table.seed)
             farthest = topics(*words, buckets, weights).argmax(axis=0) if len(texts) else []

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import polars as pl
 
-from assay.core.chance import scrambled, uniform
+from assay.core.chance import uniform
 from assay.core.effects import Batch, Repair
 from assay.core.names import ROW, plain
 from assay.core.schema import Schema
@@ -63,11 +63,10 @@ class ImputeSample(Step):
         by_number = batch.training and state.repeated
         keys = rows[ROW] if by_number else _fingerprints(rows, [n for n in state.contents if n in batch.schema])
         places = {name: place for place, name in enumerate(state.urns)}
-        keys = keys.to_frame().select(scrambled(pl.all(), batch.seed)).to_series()
-        chances = pl.DataFrame({name: keys + places[name] for name in names}).select(uniform(pl.all(), 0))
         values = {}
         for name in names:
-            urn, share = state.urns[name], chances[name].filter(rows[name].is_null())
+            urn, own = state.urns[name], keys.filter(rows[name].is_null()).to_frame()
+            share = own.select(uniform(pl.first(), batch.seed * len(places) + places[name])).to_series()
             drawn = urn["value"].gather(urn["upto"].search_sorted((share * urn["upto"][-1]).cast(pl.Int64), "right"))
             old = batch.frame[name].cast(dtype := comparable(batch.schema[name].dtype, drawn.dtype))
             values[name] = old.clone().scatter(old.is_null().arg_true(), drawn.cast(dtype)) if len(drawn) else old
@@ -94,5 +93,10 @@ def _fingerprints(rows: pl.DataFrame, names: list[str]) -> pl.Series:
         number = number.to_physical() if number.dtype.is_temporal() else number
         return number.cast(pl.Float64).reinterpret(dtype=pl.UInt64)
 
-    words = {name: word(rows[name]).fill_null(1) + (place << 32) for place, name in enumerate(names)}
-    return pl.DataFrame(words or {ROW: rows[ROW] * 0}).select(scrambled(pl.all(), 0)).sum_horizontal()
+    key = pl.zeros(rows.height, pl.UInt64, eager=True)
+    for name in names:
+        key = key ^ word(rows[name]).fill_null(1)
+        key = (
+            key ^ key // 2**32
+        ) * 0x2545F4914F6CDD1D  # A float differs in its high bits, and a product carries upward.
+    return key

@@ -10,7 +10,7 @@ from assay.core.effects import Batch, Repair
 from assay.core.errors import AssayError
 from assay.core.plots import Bars, Plot
 from assay.core.progress import task
-from assay.core.selectors import MEASURES
+from assay.core.selectors import MEASURES, Accepts
 from assay.core.stored import Array
 from assay.core.table import Table
 from assay.core.wording import listing
@@ -110,7 +110,7 @@ def _evidence(inputs: Inputs, name: str) -> tuple[list[int], list[int]]:
 class ImputeRegression(Modelled):
     """Fills gaps in numbers by least squares on the other columns, whose own gaps count as their means."""
 
-    accepts = MEASURES
+    accepts = Accepts("numbers", lambda c: c.is_number and c.kind != "nominal", hint=MEASURES.hint)
     what = "by regression"
     example: ClassVar[dict[str, Any]] = {"columns": ["age"], "using": ["income", "region"]}
 
@@ -122,7 +122,8 @@ class ImputeRegression(Modelled):
     def estimate(self, model: Arrays, rows: Array, levels: list[int], classes: int) -> Array:
         from assay.algorithms.estimators import linear
 
-        return linear(model, rows, levels)
+        estimates = linear(model, rows, levels)
+        return estimates.round().clip(0, classes - 1) if classes else estimates
 
 
 class ImputeBayes(Modelled):

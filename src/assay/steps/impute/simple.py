@@ -109,6 +109,10 @@ class ImputeConstant(Fill):
     def fit(self, table: Table, columns: list[str]) -> Fills:
         return Fills({name: cells([self.value], name, table.schema[name].dtype).item() for name in columns})
 
+    def adapt(self, state: Fills, table: Table, columns: list[str]) -> Fills:
+        """A column that was empty in training may come back with any type."""
+        return self.fit(table, columns)
+
 
 class FillByStatistic(Fill):
     """Fills gaps with a statistic of the training values, of all rows or of the row's group."""

@@ -13,7 +13,7 @@ from assay.core.selectors import MEASURES
 from assay.core.step import Step
 from assay.core.stored import Array
 from assay.core.table import Table
-from assay.steps.coding import Coded, coding, matrix
+from assay.steps.coding import FARTHEST, Coded, coding, matrix
 from assay.steps.indicators import refuse_target
 
 Arrays = dict[str, Array]
@@ -31,7 +31,7 @@ class Detector:
 
 
 class RowOutliers(Step):
-    """Scores rows on their standardized numbers, in which a gap counts as the median."""
+    """Scores rows on their standardized numbers, in which a gap counts as the median. An infinity is an outlier."""
 
     action: Literal["flag", "drop"] = Field("flag", description="Add the column `outlier`, or set the row aside.")
 
@@ -56,6 +56,7 @@ class RowOutliers(Step):
             table.note("Too few rows, or no column with spread, so no row counts as an outlier.")
             return Detector([], {}, 0, [])
         rows = np.nan_to_num(matrix(coded, table.sample(self.most_rows, columns), table.schema))
+        rows[abs(rows) >= FARTHEST] = 0
         model, limit = self.learn(rows, table.seed % 2**32)
         scores = self.score(model, rows[:: 1 + len(rows) // 2000])
         return Detector(coded, model, limit, np.quantile(scores[np.isfinite(scores)], np.linspace(0, 1, 200)).tolist())
@@ -71,6 +72,7 @@ class RowOutliers(Step):
                 far = self.score(state.model, rows) > state.limit
             except (KeyError, ValueError) as error:
                 raise AssayError(f"the stored model does not fit: {error}. Fit the recipe again.") from error
+            far |= (abs(rows) >= FARTHEST).any(axis=1)
         if self.action == "drop":
             return Reject(pl.Series(far), f"the row is {self.why}")
         flag = Output("outlier", pl.Series(far).cast(pl.Int8), {"kind": "binary"})
@@ -133,7 +135,7 @@ class OutliersForest(RowOutliers):
 
 
 class OutliersKmeans(RowOutliers):
-    """Finds rows far from every k-means centroid, not counting the centroids of tiny clusters.
+    """Finds rows that are far from their k-means centroid, or in a tiny cluster.
 
     Far is more than three interquartile ranges above the upper quartile of the training rows' distances.
     """
@@ -143,7 +145,7 @@ class OutliersKmeans(RowOutliers):
         0.01, ge=0, lt=1, description="A cluster is tiny with less than this share of the rows, or with one row."
     )
 
-    why = "far from every large cluster"
+    why = "far from its centroid or in a tiny cluster"
     example: ClassVar[dict[str, Any]] = {"columns": ["age", "income"], "clusters": 2, "min_share": 0.05}
 
     def learn(self, rows: Array, seed: int) -> tuple[Arrays, float]:

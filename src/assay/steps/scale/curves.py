@@ -98,10 +98,12 @@ class Transform(Step):
 
 
 def tail_lines(table: Table, columns: list[str]) -> dict[str, Line]:
-    """What `asinh` bends around: the median, and the range of the middle 80% or else the standard deviation."""
+    """What `asinh` bends around: the median, and half the range of the middle 80%, or else the standard deviation."""
     deciles = {name: found for name, found in table.quantiles(columns, [0.1, 0.5, 0.9]).items() if found}
     narrow = table.moments([name for name, (low, _, high) in deciles.items() if not has_spread(low, high)])
-    lines = {n: Line(mid, narrow[n].std if n in narrow else high - low) for n, (low, mid, high) in deciles.items()}
+    lines = {
+        n: Line(mid, narrow[n].std if n in narrow else high / 2 - low / 2) for n, (low, mid, high) in deciles.items()
+    }
     return {name: line for name, line in lines.items() if 0 < line.spread < math.inf}
 
 
