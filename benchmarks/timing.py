@@ -12,6 +12,15 @@ from pathlib import Path
 SHARED = Path(os.environ.get("ASSAY_SHARED", Path(__file__).parents[2] / "shared"))
 CACHE = Path(tempfile.gettempdir(), "assay-benchmarks")
 ASSAY = str(Path(sys.executable).with_name("assay"))
+# A child's peak size starts at its parent's, so a tiny process in between starts and watches the command.
+_WATCHER = """
+import os, sys, time
+start = time.perf_counter()
+quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet), 0)
+print(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6)
+sys.exit(status != 0)
+"""
 
 
 @dataclass(frozen=True)
@@ -66,17 +75,19 @@ def time_call(function, runs=3):
 
 def time_process(*command, runs=3, cwd=None):
     """The median wall time and the peak resident size of a whole process. A quick one is warmed up first."""
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 
     def once():
-        with tempfile.TemporaryFile() as errors:
-            start = time.perf_counter()
-            process = subprocess.Popen(list(map(str, command)), cwd=cwd, stdout=subprocess.DEVNULL, stderr=errors)
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds, process.returncode = time.perf_counter() - start, status
-            if status:
-                errors.seek(0)
-                raise RuntimeError(f"{command} failed: {errors.read().decode()[-2000:]}")
-        return seconds, usage.ru_maxrss / 1024
+        done = subprocess.run(
+            [sys.executable, "-S", "-c", _WATCHER, *map(str, command)],
+            cwd=cwd,
+            env=environment,
+            capture_output=True,
+            text=True,
+        )
+        if done.returncode:
+            raise RuntimeError(f"{command} failed: {done.stderr[-2000:]}")
+        return tuple(map(float, done.stdout.split()))
 
     first = once()
     timed = [first] if first[0] > 15 else [once() for _ in range(1 if first[0] > 5 else runs)]

@@ -65,10 +65,6 @@ class Stage(Protocol):
         """The schema of its output."""
 
     @property
-    def writes(self) -> list[str] | None:
-        """The columns that it makes or changes; None if it may drop, add or move rows."""
-
-    @property
     def grouped_by(self) -> list[str]: ...
 
     @property

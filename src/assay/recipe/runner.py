@@ -69,12 +69,6 @@ class Runner:
             self.schema = self._describe(self.probe, self._carry_out(self.probe, empty))
 
     @property
-    def writes(self) -> list[str] | None:
-        if isinstance(self.probe, Repair):
-            return list(self.probe.values)
-        return list(self._outputs(self.probe)) if isinstance(self.probe, Transform) else None
-
-    @property
     def grouped_by(self) -> list[str]:
         return self.fitted.step.grouped_by(self.columns)
 

@@ -94,7 +94,7 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _fit(self, X: Any, y: Any) -> Fitter:
         frame, target = as_frame(self, X, reset=True), None
-        recipe = Recipe(goal=self.goal, suggest=False) if self.recipe is None else Recipe.of(self.recipe)
+        recipe = Recipe(goal=self.goal) if self.recipe is None else Recipe.of(self.recipe)
         if y is not None:
             if recipe.target in frame.columns:
                 raise AssayError(f'X holds the target "{recipe.target}". Leave it out, and pass it as y.')
@@ -103,7 +103,7 @@ class RecipeTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             frame = frame.with_columns(labels.alias(target))
         loaded = read(frame)
         table = as_table(loaded, self.seed, audit=False)
-        fitter = propose(table, target, self.goal) if self.recipe is None else Fitter(table, target)
+        fitter = propose(table, target, self.goal, suggest=False) if self.recipe is None else Fitter(table, target)
         for step in recipe.steps:
             fitter.add(step)
         self.fitted_ = Fitted.of(fitter, replace(recipe, target=target, goal="model"), loaded.reading, baseline=False)

@@ -22,11 +22,10 @@ def run_stage(stage: Stage, parts: list[Part], run: Run, folder: Path | None) ->
     scratch, audit, logs = Scratch(folder), Scratch(folder), list[Log]()
 
     def in_place(part: Part) -> tuple[Part, Log]:
-        result, log = run(part.load(part.chunks))
-        if stage.writes is None:
-            return scratch.part(result), audit.log(log)
-        chunks = part.chunks | scratch.part(result.select(stage.writes)).chunks
-        return Part(part.height, {name: chunks[name] for name in [*stage.schema.names, ROW]}), audit.log(log)
+        result, log = run(before := part.load(part.chunks))
+        same = [c.name for c in result if c.name in part.chunks and c.equals(before[c.name], check_dtypes=True)]
+        chunks = {name: part.chunks[name] for name in same} | scratch.part(result.drop(same)).chunks
+        return Part(result.height, {name: chunks[name] for name in result.columns}), audit.log(log)
 
     def logged(outcomes: Iterable[tuple[pl.DataFrame, Log]]) -> Iterator[pl.DataFrame]:
         for result, log in outcomes:
