@@ -7,7 +7,7 @@ import pytest
 
 from assay.advisor.draft import Draft
 from assay.advisor.sentinels import advise_sentinels
-from assay.advisor.text import advise_text
+from assay.advisor.text import advise_later_spellings, advise_text
 from assay.advisor.values import advise_parses, recognise
 from assay.io import read
 from assay.recipe.sources import as_table
@@ -36,6 +36,7 @@ def outcome(values, name="x", target=None):
         (["12.0 oz", "12 ounce", "16.0 OZ."], [12, 12, 16]),
         (["12 oz"] * 10 + ["16 oz. Silo Can"], [12] * 10 + [16]),
         (["97%", "3 %"], [97, 3]),
+        (["７６８．９３", "1.5"], [768.93, 1.5]),
         (["33 patients", "1 patient"], [33, 1]),
         (["1 kg", "2 kg", "500 g"], [1, 2, 0.5]),
         (["5'6\"", "6'0\""], [5.5, 6]),
@@ -146,6 +147,14 @@ def test_a_repair_in_between_counts():
     draft.add(Recode(columns=["x"], mapping={"x%": "4%"}))
     advise_parses(draft, parses)
     assert draft.table.collect()[0]["x"].to_list() == [1, 2, 3, 4, None]
+
+
+def test_labels_of_later_files_are_matched():
+    draft = advised(pl.DataFrame({"plan": ["Basic", "Café"], "gene": ["Aa", "AA"]}))
+    advise_later_spellings(draft)
+    (fitted,) = draft.fitted
+    assert (fitted.columns, fitted.state) == (["plan"], {"plan": ["Basic", "Café"]})
+    assert draft.table.collect()[1].all_changes().is_empty()
 
 
 def test_what_the_sample_misses_is_still_counted():

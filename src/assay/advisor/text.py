@@ -14,10 +14,12 @@ from assay.core.notation.names import named_like_code
 from assay.core.notation.tidying import ENTITY, tidied, usual_spellings
 from assay.core.wording import count, listing, show
 from assay.steps.parse.markers import MarkMissing
-from assay.steps.parse.text import CleanText
+from assay.steps.parse.text import MOST_SPELLINGS, CleanText
 
 _FEW_LABELS = 30
 _MOST_LABELS = 50_000
+_MOST_GUARDED = 200
+"""In a wider table, matching labels on every replay costs more than it saves."""
 _LONG = pl.Schema({"column": pl.String(), "value": pl.String(), "count": pl.Int64()})
 
 
@@ -36,6 +38,23 @@ def advise_text(draft: Draft, *, variants: bool = True) -> None:
     _advise_markers(draft, markers)
     if variants:
         _advise_variants(draft, labels.filter(~pl.col("value").str.strip_chars().is_in(list(ANYWHERE))), free)
+
+
+def advise_later_spellings(draft: Draft) -> None:
+    """For a model: have replay match labels across case and spacing, though the training labels need no cleaning."""
+    done = {name for fitted in draft.fitted if isinstance(fitted.step, CleanText) for name in fitted.columns}
+    names = [c.name for c in draft.table.schema.features if c.is_label and c.dtype == pl.String and c.name not in done]
+    if not 0 < len(names) <= _MOST_GUARDED:
+        return
+    distinct = draft.sample.select(pl.col(names).n_unique()).row(0, named=True)
+    labels = _tallies(draft, [name for name in names if distinct[name] <= MOST_SPELLINGS])
+    labels = labels.with_columns(tidy=tidied(labels["value"]))
+    as_they_are = (
+        pl.col("value").eq_missing(pl.col("tidy")).all() & pl.col("value").str.to_lowercase().is_unique().all()
+    )
+    if names := labels.filter(as_they_are.over("column"))["column"].unique(maintain_order=True).to_list():
+        reason = "It changes nothing here. In later files, labels that differ only in case or spacing are matched."
+        draft.apply(CleanText(columns=names, reason=reason))
 
 
 def _tallies(draft: Draft, names: list[str], *, markers_only: bool = False) -> pl.DataFrame:

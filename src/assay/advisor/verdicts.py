@@ -23,7 +23,7 @@ from assay.core.notation.numbers import (
     survey_numbers,
     to_numbers,
 )
-from assay.core.notation.texts import as_text, tally
+from assay.core.notation.texts import NARROW, as_text, tally
 from assay.core.notation.units import is_currency, known_unit
 from assay.core.table import Table
 from assay.core.wording import listing
@@ -85,7 +85,7 @@ def judge(table: Table, sample: pl.DataFrame, names: list[str]) -> dict[str, Ver
 
 def _guess(values: pl.Series) -> str | None:
     """What a few values suggest that the column may be. Most columns of labels are dismissed here, cheaply."""
-    some = _glance(values)
+    some = [text.translate(NARROW) for text in _glance(values)]
     words, enough = [text.strip().lower() for text in some], 0.4 * len(some)
     if sum(word in ANSWERS for word in words) > len(some) / 2 and any(w in ANSWERS and w.isalpha() for w in words):
         return "answer"

@@ -13,7 +13,7 @@ from assay.core.names import plain
 from assay.core.notation.clock import CLOCK, read_clocks
 from assay.core.notation.conventions import Conventions, DateOrder
 from assay.core.notation.days import FIELDS, SECOND, read_day
-from assay.core.notation.texts import described, per_distinct
+from assay.core.notation.texts import described, narrowed, per_distinct
 from assay.core.stored import DType
 
 Order = DateOrder | Literal["any"]
@@ -195,7 +195,7 @@ def _parts(text: pl.Series, last_year: int) -> pl.DataFrame:
 
     Timestamps hardly repeat, but their days and their times do, so the two are read apart.
     """
-    text = text.str.replace_many(["\u00a0", "\u202f"], [" ", " "])
+    text = narrowed(text)
     clocks = text.str.extract(CLOCK, 0) if text.str.contains(":", literal=True).any() else text.clear(len(text))
     rest = text.str.replace(CLOCK, " ") if clocks.null_count() < len(text) else text
     parts = described(rest, lambda day: read_day(day, last_year), FIELDS).hstack(read_clocks(clocks))

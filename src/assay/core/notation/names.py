@@ -6,6 +6,7 @@ _CODES = {"zip", "zipcode", "postal", "postcode", "plz", "phone", "telephone", "
 _CODES |= {"sku", "isbn", "ean", "upc", "iban", "ssn", "fips", "icd", "pin", "barcode", "version", "ver"}
 _CODE_ENDINGS = {"id", "code", "number", "no", "nr", "key", "ref", "ticket", "account", "serial", "release", "build"}
 _DATES = {"date", "dated", "dob", "birthdate", "birthday", "datum", "fecha", "timestamp", "datetime", "dt"}
+_DATES |= {"day", "born", "joined", "hired", "created", "updated", "modified", "deadline", "expiry"}
 _TIMES = {"time", "hour", "clock", "start", "end", "departure", "arrival", "dep", "arr", "opens", "closes", "at"}
 _SPANS = {"duration", "length", "elapsed", "pace", "lap", "ratio", "score", "runtime", "spent", "wait", "split"}
 

@@ -10,10 +10,10 @@ import polars as pl
 
 from assay.core.notation.affixes import FIELDS, read_affix
 from assay.core.notation.conventions import Conventions, Mark
-from assay.core.notation.texts import EXACT, described, per_distinct
+from assay.core.notation.texts import EXACT, described, narrowed, per_distinct
 from assay.core.notation.units import is_currency, known_unit, unit_key
 
-_SPACERS = "'’ \u00a0\u202f"
+_SPACERS = "'’ "
 _DIGITS = rf"[0-9](?:[0-9.,{_SPACERS}]*[0-9])?(?:[eE][-+]?[0-9]+)?"
 _LAKHS = r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"
 _VALID = {
@@ -210,7 +210,7 @@ def quantities(text: pl.Series, mark: Mark) -> pl.DataFrame:
 
 def _parts(text: pl.Series) -> pl.DataFrame:
     """The fields of each text's `Affix`, and its `digits`. A column has few affixes, so Python can read them."""
-    text = text.str.strip_chars().str.replace(r"^([-+]?)(?i:inf|infinity)$", f"${{1}}{_INFINITY}")
+    text = narrowed(text).str.strip_chars().str.replace(r"^([-+]?)(?i:inf|infinity)$", f"${{1}}{_INFINITY}")
     parts = described(text.str.replace(_DIGITS, "0"), read_affix, FIELDS).with_columns(digits=text)
     digits, lead = pl.col("digits"), pl.col("lead")
     inner = digits.str.slice(lead, digits.str.len_chars() - lead - pl.col("tail"))

@@ -7,6 +7,7 @@ import polars as pl
 
 EXACT = 2**53
 """A float holds every whole number below this."""
+NARROW = {0xFEE0 + ord(char): char for char in "0123456789.,+-/:%$()"} | {0xA0: " ", 0x202F: " "}
 _LOOKED_AT = 4_000
 
 
@@ -21,6 +22,15 @@ def as_text(values: pl.Series) -> pl.Series:
     if values.dtype == pl.Datetime:
         return values.dt.to_string("%F %T%.f" + ("%:z" if getattr(values.dtype, "time_zone", None) else ""))
     return values.dt.to_string("%T%.f") if values.dtype == pl.Time else values.cast(pl.String)
+
+
+def narrowed(text: pl.Series) -> pl.Series:
+    """With the full-width digits and signs of East Asian keyboards, and unbreakable spaces, in their ASCII forms."""
+    return text if is_ascii(text) else text.str.replace_many(list(map(chr, NARROW)), list(NARROW.values()))
+
+
+def is_ascii(text: pl.Series) -> bool:
+    return text.str.len_bytes().sum() == text.str.len_chars().sum()
 
 
 def tally(values: pl.Series) -> pl.DataFrame:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from assay.core.notation.texts import described
+from assay.core.notation.texts import described, is_ascii
 
 # Only with the semicolon: "R&D" and "?a=1&copy=2" hold no entity.
 ENTITY = r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});"
@@ -24,7 +24,7 @@ def tidied(text: pl.Series, *, spaces: bool = True, unicode: bool = True, entiti
     if entities and (coded := text.str.contains(ENTITY).fill_null(False)).any():
         decoded = described(text.set(~coded, None), _decoded, pl.Schema({"text": pl.String()}))["text"]
         text = decoded.zip_with(coded, text)
-    if unicode and (text.str.len_bytes() != text.str.len_chars()).any():
+    if unicode and not is_ascii(text):
         text = text.str.replace_all(_INVISIBLE, "").str.normalize("NFC")
     if spaces:
         text = text.str.strip_chars().str.replace_all(r"[^\S\r\n]{2,}|[^\S\r\n ]", " ")

@@ -27,7 +27,7 @@ _MEASURES = {
     "power": "W watt+|kW|hp bhp",
     "pressure": "bar|psi|Pa|kPa|hPa|mbar|mmHg",
     "frequency": "Hz|kHz|MHz|GHz",
-    "share": "% percent pct per_cent ％",
+    "share": "% percent pct per_cent",
 }
 _AMBIGUOUS_FOLDS = {"mwh", "mhz"}
 

@@ -134,10 +134,11 @@ def _doubt(name: str, form: Form, values: pl.Series) -> pl.Expr | None:
     """Whether the cast took a value that it should not have; None if that cannot be."""
     text = form.text(name)
     if form.format:
-        too_early = (values.dt.year().min() or 0) < 1000  # type: ignore[operator]
+        too_early = values.to_frame().select(pl.first().min().dt.year().fill_null(0)).item() < 1000
         return pl.lit(True) if too_early else text.str.contains(r"\.[0-9]{7}").any() if "%.f" in form.format else None
     # A plus sign, a leading zero and a minus sign all sort before "1".
-    doubt = text.filter(text < "1").str.contains(r"^(?:\+|-?0[0-9])").any()
+    low = text.filter(text < "1")
+    doubt = (low.unique() if form.dtype.is_integer() else low).str.contains(r"^(?:\+|-?0[0-9])").any()
     if form.dtype.is_float() and max(values.max() or 0, -(values.min() or 0)) >= EXACT:  # type: ignore[operator]
         doubt |= text.str.contains(r"^-?[0-9]{16}").any() | pl.lit(values.is_infinite().any())
     return doubt | (text.str.contains(r"\.[^.]*[0-9]|[0-9]\.").any()) if form.mark == "," else doubt
