@@ -11,7 +11,7 @@ from typing import IO
 import polars as pl
 
 from assay.core.errors import AssayError
-from assay.core.names import guarded, plain
+from assay.core.names import plain
 from assay.core.schema import Column, Schema, default_kind
 from assay.io.arff import ESCAPES, quoted
 from assay.io.cell_text import as_text, flat, type_name
@@ -80,7 +80,7 @@ def write_arff(parts: Iterable[pl.DataFrame], file: IO[bytes], path: Path, schem
             weight = next((a for a in attributes if a.column.role == "weight" and len(attributes) > 1), None)
             words = [a.words(values) for a, values in zip(attributes, part, strict=True) if a is not weight]
             if weight is not None:
-                words.append("{" + weight.words(part[plain(weight.column.name)]).replace("?", "1") + "}")
+                words.append("{" + weight.words(part[weight.column.name]).replace("?", "1") + "}")
             pl.DataFrame({str(i): w for i, w in enumerate(words)}).write_csv(
                 rows, include_header=False, quote_style="never"
             )
@@ -93,7 +93,7 @@ def write_arff(parts: Iterable[pl.DataFrame], file: IO[bytes], path: Path, schem
 
 
 def _attribute(values: pl.Series, schema: Schema | None) -> _Attribute:
-    name = guarded(values.name)
+    name = values.name
     column = (
         schema[name].but(dtype=values.dtype)
         if schema and name in schema

@@ -112,7 +112,7 @@ def column_names(written: Sequence[str]) -> tuple[list[str], list[str]]:
     >>> column_names(["a", "", "a", "a_2"])[0]
     ['a', 'column_2', 'a_3', 'a_2']
     """
-    taken, names, repeated = {guarded(name) for name in written}, dict[str, None](), []
+    taken, names, repeated = {guarded(name) for name in written}, dict[str, None](), list[str]()
     for position, name in enumerate(written, 1):
         chosen = guarded(name)
         if not name or chosen in names:

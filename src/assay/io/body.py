@@ -116,14 +116,13 @@ class Body:
         return {row.line: row.text for row in records[footer_start(records, gaps, self._layout.sample, above) :]}
 
     def _repeated_headers(self, rows: Rows) -> dict[int, str]:
-        found: dict[int, str] = {}
+        found, types = dict[int, str](), rows.frame.dtypes
         for header in self._layout.headers:
-            texts = [i for i in header.filled if i < rows.frame.width and rows.frame.dtypes[i] == pl.String]
+            texts = [i for i in header.filled if i < len(types) and types[i] == pl.String]
             if len(header.filled) < 2 or not texts:
                 continue
-            alike = rows.frame.to_series(texts[0]).is_in(
-                {header.cells[texts[0]], header.filled[texts[0]], "\ufeff" + header.filled[texts[0]]}
-            )
+            last = texts.pop()  # Not the first, which has a byte-order mark where files were joined.
+            alike = rows.frame.to_series(last) == header.cells[last]
             for index in texts[1:] if alike.any() else []:
                 alike &= rows.frame.to_series(index).str.strip_chars() == header.filled[index]
             for position in alike.arg_true():

@@ -35,7 +35,7 @@ def text_blocks(
 ) -> Iterator[bytes]:
     """The text in blocks of about `size` bytes, without a byte-order mark. Each block ends with a line feed."""
     rest, first, old_mac = b"", True, False
-    for piece in _utf8(stream, encoding, size, expected and expected.reading.options.encoding):
+    for piece in _utf8(stream, encoding, size, expected.reading.options.encoding if expected else None):
         block = rest + piece if rest else piece
         if first and block:
             block, first = block.removeprefix(codecs.BOM_UTF8), False
@@ -70,7 +70,9 @@ def _utf8(stream: Stream, encoding: str | None, size: int, stored: str | None) -
         if decoder is not None:
             yield decoder.decode(b"", True).encode()
     except UnicodeError as error:
-        near = bytes(error.object[max(0, error.start - 20) : error.end + 10]) if hasattr(error, "object") else b""
+        near = b""
+        if isinstance(error, UnicodeDecodeError):
+            near = error.object[max(0, error.start - 20) : error.end + 10]
         raise AssayError(
             f"this is not all {encoding} text (near {near!r}). Name its encoding with --encoding."
         ) from None
@@ -79,9 +81,10 @@ def _utf8(stream: Stream, encoding: str | None, size: int, stored: str | None) -
 def _detected(piece: bytes) -> str:
     import chardet
 
-    foreign = re.search(rb"[\x80-\xff]", piece)
-    start = max(0, foreign.start() - 1024) & ~3 if foreign else 0
-    found = chardet.detect(piece[start : start + _SAMPLE], include_encodings=_USUAL)["encoding"]
+    start = next((at for at in range(0, len(piece), 1024) if not piece[at : at + 1024].isascii()), 0)
+    start = max(0, start - 1024)
+    end = start + _SAMPLE if len(piece) > _SAMPLE or b"\0" not in piece[:4] else len(piece) & ~3  # Whole characters.
+    found = chardet.detect(piece[start:end], include_encodings=_USUAL)["encoding"]
     if found is None:
         raise AssayError("this is not text, nor any table format that assay reads. If it is text, give --encoding.")
     return "utf-8" if found == "ascii" else codecs.lookup(found).name

@@ -29,9 +29,9 @@ _SEP_LINE = re.compile(r'(?i)"?sep=(.)"?[,;\t]*\r?\n')
 def read_delimited(stream: Stream, options: ReadOptions, expected: Expected | None, size: int) -> Iterator[Batch]:
     blocks = text_blocks(stream, options.encoding, min(size, _BLOCK_BYTES), expected)
     first = _first_block(blocks, stream, options)
-    dialect, layout, splitter_fields, offset, line = _top(_head(first, options), stream.suffix, options, expected)
+    dialect, layout, fields, offset, line = _top(_head(first, options), stream.suffix, options, expected)
     body = Body(layout, "," if dialect.delimiter == WHOLE_LINES else dialect.delimiter)
-    splitter, rest = Splitter(dialect, body.names, splitter_fields), b""
+    splitter, rest = Splitter(dialect, body.names, fields), b""
     stream.layout.append(dialect.phrase)
     with task(f"Reading {stream.name}", stream.path.stat().st_size if stream.path else None) as advance:
         for block in chain([first[offset:]], blocks, [None]):

@@ -59,7 +59,9 @@ def footer_start(rows: Sequence[Record], gaps: Sequence[bool], sample: Sample, a
     while start:
         data = Sample([record for record in sample.records if record.line < rows[start - 1].line])
         row, apart = rows[start - 1], any(gaps[:start])
-        if not data.records or not (_is_note(row, data, apart) or _is_total(row, data, _before(above, rows, start))):
+        if not data.records or not (
+            _is_note(row, data, apart, above.frame.width) or _is_total(row, data, _before(above, rows, start))
+        ):
             break
         start -= 1
     return start
@@ -72,15 +74,15 @@ def _before(above: Above, rows: Sequence[Record], start: int) -> Above:
     return Above(above.frame.head(start - 1 - len(rows)), True) if above.complete else above
 
 
-def _is_note(row: Record, data: Sample, apart: bool) -> bool:
-    position, width = min(row.filled), len(data.columns)
+def _is_note(row: Record, data: Sample, apart: bool, width: int) -> bool:
+    position = min(row.filled)
     column = [cell for cell in data.columns.get(position, []) if not _NOTE.match(cell)]
     marked = _NOTE.match(row.first) or row.is_comment
     if row.is_rule or row.first.startswith("```"):
         return width > 1 or row.first.startswith("```")
     if (
         marked
-        and 2 * len(column) > len(data.columns.get(position, []))
+        and 2 * len(column) >= len(data.columns.get(position, []))
         and not any(c[0] == row.first[0] == "#" for c in column)
     ):
         if width == 1:

@@ -11,13 +11,13 @@ from pathlib import Path
 import polars as pl
 
 from assay.core.errors import AssayError, located
-from assay.core.names import guard, loose, plain
-from assay.core.schema import Column
+from assay.core.names import guard, guarded, loose, plain
 from assay.core.wording import count, listing
 from assay.io.batch import WHOLE, Batch, check_malformed, joined
+from assay.io.describing import described, drop_void, reading_of
 from assay.io.frames import read_frame
-from assay.io.loaded import Data, Expected, Loaded, Reading, ReadOptions
-from assay.io.sources import Stream, files_of, opened
+from assay.io.loaded import Data, Expected, Loaded, ReadOptions
+from assay.io.sources import Stream, files_of, opened, partitions
 from assay.io.values import type_columns
 
 BATCH_BYTES = 32 << 20
@@ -26,7 +26,7 @@ Reader = Callable[[Stream, ReadOptions, Expected | None, int], Iterator[Batch]]
 
 _MODULES = {"csv": "delimited", "json": "records", "jsonl": "records"}
 _ARFF = re.compile(rb"(?i)(?:\s|%[^\n]*\n)*+@(?:relation|attribute)\s")
-_JSON = re.compile(rb'\s*(?:\[\s*[{\[\]]|\{\s*["}])')
+_JSON = re.compile(rb'\s*(?:\[\s*[{\[\]/]|\{\s*["}])')
 _UNREADABLE = {b"%PDF": "a PDF", b"SQLite format 3": "a SQLite database; give it as sqlite:///PATH with --table"}
 
 
@@ -34,43 +34,11 @@ def read(data: Data, options: ReadOptions | None = None, expected: Expected | No
     """Read a table. With `expected`, its columns get the names and types of a fitted recipe's input."""
     options = options or ReadOptions()
     whole = joined(list(batches(data, options, expected, WHOLE)))
-    void = [name for name in whole.unnamed if whole.frame[name].null_count() == whole.frame.height]
-    void = [name for name in void if not (expected and name in expected.schema)]
-    if void:
-        whole.frame, whole.text = whole.frame.drop(void), [name for name in whole.text if name not in void]
-        whole.notes.append(f"Dropped {count(len(void), 'column')} with neither a name nor a value.")
-    reading = Reading(
-        source_name(data),
-        whole.format,
-        options,
-        whole.rows_read,
-        whole.empty_rows,
-        whole.layout,
-        whole.notes,
-        whole.delimiter,
-    )
-    return typed(whole, reading, expected)
-
-
-def typed(batch: Batch, reading: Reading, expected: Expected | None) -> Loaded:
-    """A batch with its columns typed."""
-    rows = None if isinstance(batch.rows, int) and not batch.rows else batch.row_numbers
-    loaded = type_columns(batch.frame, reading, expected, batch.text, rows)
-    declared = [_as_declared(c, batch) for c in loaded.schema if c.name in batch.declared and expected is None]
-    return replace(
-        loaded,
-        schema=loaded.schema.updated(declared) if declared else loaded.schema,
-        lines=batch.lines,
-        malformed=batch.malformed,
-        skipped=batch.skipped,
-    )
-
-
-def _as_declared(column: Column, batch: Batch) -> Column:
-    said = batch.declared[column.name]
-    if column.kind == "id" and "levels" not in said:  # No format can declare an id.
-        return column
-    return column.but(**({"role": "feature"} | said))
+    drop_void(whole, lambda name: whole.frame[name].count() > 0, expected)
+    rows = None if isinstance(whole.rows, int) and not whole.rows else whole.row_numbers
+    loaded = type_columns(whole.frame, reading_of(whole, source_name(data), options), expected, whole.text, rows)
+    schema = described(loaded.schema, whole, expected)
+    return replace(loaded, schema=schema, lines=whole.lines, malformed=whole.malformed, skipped=whole.skipped)
 
 
 def source_name(data: Data) -> str:
@@ -93,10 +61,20 @@ def batches(
         return
     # A new kind of source, such as a database URL, branches off here.
     files = files_of(data)
-    if len(files) == 1:
-        yield from _file_batches(files[0], options or ReadOptions(), expected, batch_bytes)
-    else:
-        yield from _like_files(files, options or ReadOptions(), expected, batch_bytes)
+
+    def parts(path: Path | None) -> Iterator[Batch]:
+        keys = partitions(path, data) if path else {}
+        for batch in _file_batches(path, options or ReadOptions(), expected, batch_bytes):
+            yield _matched(_with_keys(batch, keys), expected)
+
+    yield from parts(files[0]) if len(files) == 1 else _like_files(files, parts)
+
+
+def _with_keys(batch: Batch, keys: dict[str, str | None]) -> Batch:
+    added = {guarded(key): pl.lit(value, pl.String) for key, value in keys.items() if guarded(key) not in batch.frame}
+    if added and batch.frame.width:
+        batch.frame, batch.text = batch.frame.with_columns(**added), [*batch.text, *added]
+    return batch
 
 
 def _file_batches(path: Path | None, options: ReadOptions, expected: Expected | None, size: int) -> Iterator[Batch]:
@@ -111,7 +89,7 @@ def _file_batches(path: Path | None, options: ReadOptions, expected: Expected | 
             malformed, rows = malformed + batch.malformed.height, rows + batch.rows_read - batch.empty_rows
             if first is None and malformed:
                 first = batch.malformed.select("line", "reason").row(0)
-            yield _matched(batch, expected)
+            yield batch
         if first is not None:
             check_malformed(first, malformed, rows)
 
@@ -135,9 +113,7 @@ def _format_of(stream: Stream) -> str:
     return "csv"
 
 
-def _like_files(
-    files: list[Path | None], options: ReadOptions, expected: Expected | None, size: int
-) -> Iterator[Batch]:
+def _like_files(files: list[Path | None], parts: Callable[[Path | None], Iterator[Batch]]) -> Iterator[Batch]:
     """The files one after another, with the first one's names. Rows are counted on, and lines start anew."""
     names: list[str] = []
     rows = 0
@@ -145,7 +121,7 @@ def _like_files(
         before, name = rows, source_name(path)
         if path is not None and not path.stat().st_size and (names or path != files[-1]):
             continue
-        for index, batch in enumerate(_file_batches(path, options, expected, size)):
+        for index, batch in enumerate(parts(path)):
             own = [column for column in batch.frame.columns if column not in batch.unnamed or batch.headless]
             if not names:
                 names, batch.layout = own, [count(len(files), "file"), *batch.layout]

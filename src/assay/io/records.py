@@ -20,6 +20,9 @@ from assay.io.loaded import MALFORMED, Expected, ReadOptions
 from assay.io.sources import Stream
 
 _BLOCK_BYTES = 4 << 20
+_REMARKS = (b"//", b"```")
+_SLACK = re.compile(r'("(?:[^"\\]++|\\.)*+")|//.*|^```.*|,(?=\s*[\]}])', re.MULTILINE)
+"""Comments, code fences and commas after a last item, which people leave in JSON; or a string, to be kept."""
 _TOO_DEEP = f"it is nested more than the limit of {MOST_JSON_DEPTH} levels deep."
 _ISO = {
     "date": r"^\d{4}-\d\d-\d\d$",
@@ -31,13 +34,13 @@ _ISO = {
 def read_records(stream: Stream, options: ReadOptions, expected: Expected | None, size: int) -> Iterator[Batch]:
     by_line = stream.suffix in (".jsonl", ".ndjson")
     blocks = text_blocks(stream, options.encoding, min(size, _BLOCK_BYTES), expected, long_lines=True)
-    start = b""
+    start, lines = b"", []
     for block in blocks:
         start += block
-        if re.search(rb"\S.*\n\s*\S", start):
+        lines = [line for line in start.split(b"\n", 20)[:20] if line.strip() and not line.startswith(_REMARKS)]
+        if len(lines) > 1:
             break
-    lines = [line for line in start.split(b"\n", 20)[:20] if line.strip()]
-    records = [line[:1] in b"{\xef" or by_line for line in lines if isinstance(_parsed(line), dict)]
+    records = [line.startswith(b"{") or by_line for line in lines if isinstance(_parsed(line), dict)]
     if (
         records
         and (len(lines) > 1 or by_line)
@@ -52,7 +55,7 @@ def read_records(stream: Stream, options: ReadOptions, expected: Expected | None
 def _parsed(line: bytes) -> Any:
     """The value on a line, or the error that it gives."""
     try:
-        return from_json(line)
+        return from_json(line.rstrip(b", \r"))
     except ValueError as error:
         if "recursion limit" in str(error):
             raise AssayError(_TOO_DEEP) from None
@@ -60,26 +63,35 @@ def _parsed(line: bytes) -> Any:
 
 
 def _lines(blocks: Iterable[bytes], expected: Expected | None) -> Iterator[Batch]:
-    before = 0
+    line = row = 0
     for block in blocks:
-        lines = block.split(b"\n")[:-1]
-        values = list(map(_parsed, lines))
-        numbers = [number for number, value in enumerate(values, before + 1) if type(value) is dict]
+        texts = block.split(b"\n")[:-1]
+        values = list(map(_parsed, texts))
         batch = _table([value for value in values if type(value) is dict], expected)
-        batch.format, batch.rows = "jsonl", before
-        if len(numbers) < len(lines):
-            broken = [
-                (number, number, _reason(value), line.decode().rstrip("\r"))
-                for number, (line, value) in enumerate(zip(lines, values, strict=True), before + 1)
-                if type(value) is not dict and line.strip()
-            ]
-            batch.rows, batch.malformed = (
-                pl.Series(numbers, dtype=pl.Int64),
-                pl.DataFrame(broken, MALFORMED, orient="row"),
-            )
-            batch.empty_rows = len(lines) - len(numbers) - len(broken)
-        before += len(lines)
+        batch.format, batch.rows, batch.lines = "jsonl", row, line - row
+        if batch.frame.height < len(texts):
+            _account(batch, zip(texts, values, strict=True), line, row)
+        line, row = line + len(texts), row + batch.rows_read
         yield batch
+
+
+def _account(batch: Batch, parsed: Iterable[tuple[bytes, Any]], before: int, row: int) -> None:
+    """Number the records of a batch in which some lines hold none, and say what those lines were."""
+    rows, lines, broken = [], [], []
+    for line, (text, value) in enumerate(parsed, before + 1):
+        if text.startswith(_REMARKS):
+            batch.skipped.append((line, text.decode().rstrip()))
+            continue
+        row += 1
+        if type(value) is dict:
+            rows.append(row)
+            lines.append(line)
+        elif text.strip():
+            broken.append((line, row, _reason(value), text.decode().rstrip("\r")))
+        else:
+            batch.empty_rows += 1
+    batch.rows, batch.lines = pl.Series(rows, dtype=pl.Int64), pl.Series(lines, dtype=pl.Int64)
+    batch.malformed = pl.DataFrame(broken, MALFORMED, orient="row")
 
 
 def _reason(value: Any) -> str:
@@ -117,12 +129,10 @@ def _values(text: str) -> list[Any]:
         if re.search(r"\\u[dD][89a-fA-F]", text):
             json.dumps(values, ensure_ascii=False).encode()
     except json.JSONDecodeError as error:
-        cause = error.msg.lower()
-        if text[: error.pos].rstrip().endswith(",") and text[error.pos : error.pos + 1] in ("]", "}"):
-            cause = "a comma after the last item"
-        elif text.startswith(("//", "/*", "```"), error.pos):
-            cause = "a code fence" if text[error.pos] == "`" else "a comment"
-        raise AssayError(f"line {error.lineno}, column {error.colno}: this is not valid JSON ({cause}).") from None
+        if (strict := _SLACK.sub(lambda found: found[1] or " " * len(found[0]), text)) != text:
+            return _values(strict)
+        place = f"line {error.lineno}, column {error.colno}"
+        raise AssayError(f"{place}: this is not valid JSON ({error.msg.lower()}). Mend it there.") from None
     except RecursionError:
         raise AssayError(_TOO_DEEP) from None
     except ValueError as error:

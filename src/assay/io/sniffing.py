@@ -35,7 +35,7 @@ def find_dialect(
     dialect = Dialect(delimiter, quote) if delimiter else _best(text, quote, suffix, expected)
     rows = _rows(text, dialect)
     if dialect.is_spaced:
-        return replace(dialect, spans=_spans(rows, dialect))
+        return replace(dialect, spans=dialect.spans or _spans(rows, dialect))
     split = [row for row in rows if len(row.cells) > 1][:20]
     spaced = [row for row in split if all(cell[0] == " " for cell in row.cells[1:] if cell)]
     marked = sum(f"{dialect.delimiter} " in row.text for row in spaced)
@@ -60,7 +60,7 @@ def _rows(text: str, dialect: Dialect) -> list[Record]:
     """The first rows that hold something, without comments unless there is nothing else."""
     rows = list(islice((row for row, _ in dialect.records(text) if row.text.strip()), HEAD_ROWS))
     plain = [row for row in rows if not re.match(r"\s*(?:#|//|%|```)", row.text) and not row.is_rule]
-    return plain if len(plain) > 1 else rows
+    return plain or rows
 
 
 def _best(text: str, quote: str, suffix: str, expected: Expected | None) -> Dialect:
@@ -134,7 +134,8 @@ def _is_one_column(rows: list[Record], split: list[Record], dialect: Dialect) ->
     if len(split) < max(1 if apart else 2, 0.9 * len(below)):
         return True
     prose = dialect.is_spaced or all(f"{dialect.delimiter} " in row.text for row in split)
-    return not apart and (prose or _width(split) == 2 or (" " not in first.first and not _is_even(split)))
+    titled = " " in first.first or dialect.delimiter == "\t"  # A title has several words more often than a name does.
+    return not apart and (prose or not _is_even(split) or (_width(split) == 2 and not titled))
 
 
 def _is_even(rows: list[Record]) -> bool:

@@ -20,7 +20,7 @@ COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
 TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".psv", ".parquet", ".pq", ".json", ".jsonl", ".ndjson", ".arff"}
 TABLE_SUFFIXES |= {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _PLAIN_SUFFIXES = {".txt", ".dat", ".data"}
-_PEEK = 4096
+_PEEK = 1 << 16
 _PIECE = 1 << 20
 _PAUSE = 0.1
 """Seconds for which a pipe may be silent before what it has given so far is passed on."""
@@ -78,12 +78,23 @@ def _in_folder(folder: Path) -> list[Path]:
         files = list(filter(visible, folder.glob(pattern)))
         for suffixes in (TABLE_SUFFIXES, _PLAIN_SUFFIXES):
             if tables := [file for file in files if suffix_of(file) in suffixes]:
+                if len(found := sorted({suffix_of(file) for file in tables})) > 1:
+                    some = folder / f"*{found[0]}"
+                    raise AssayError(f"{folder}: it holds {' and '.join(found)} files. Choose some, as in '{some}'.")
                 return _in_order(tables)
     raise AssayError(f"{folder}: this folder holds no table files.")
 
 
 def _in_order(files: Iterable[Path]) -> list[Path]:
     return sorted(files, key=lambda file: (re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(file)), file))
+
+
+def partitions(file: Path, source: str | os.PathLike[str]) -> dict[str, str | None]:
+    """The values in folder names such as `year=2024` below a source, as Spark and others write them."""
+    from urllib.parse import unquote
+
+    named = [part.split("=", 1) for part in file.parent.parts if "=" in part[1:] and part not in Path(source).parts]
+    return {unquote(key): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value) for key, value in named}
 
 
 def check_output(output: Path, inputs: Iterable[Data]) -> None:
@@ -130,13 +141,30 @@ class Stream:
 
     def pieces(self, size: int) -> Iterator[bytes]:
         """The bytes in pieces of about `size`, or as much as a slow pipe has given."""
+        if self.path is None:
+            return self._pipe_pieces(size)
+        large = self.path.stat().st_size > size >= _PIECE
+        return _ahead(self._file_pieces(size)) if large else self._file_pieces(size)
+
+    def _file_pieces(self, size: int) -> Iterator[bytes]:
+        """Each piece ends where a line does, if one is near, which saves its reader two copies of it."""
+        start = 0
+        while True:
+            self._file.seek(start + size)
+            length = size + len(self._file.readline(_PEEK))
+            self._file.seek(start)
+            if not (piece := self._file.read(length)):
+                return
+            start += len(piece)
+            yield piece
+
+    def _pipe_pieces(self, size: int) -> Iterator[bytes]:
         pending, length = [self.head], len(self.head)
         while True:
             if pending and (length >= size or self.is_waiting()):
                 yield b"".join(pending)
                 pending, length = [], 0
-            piece = self._file.read(size - length) if self.path else self._file.read1(min(size, _PIECE))
-            if not piece:
+            if not (piece := self._file.read1(min(size, _PIECE))):
                 yield b"".join(pending)
                 return
             pending.append(piece)
@@ -150,6 +178,17 @@ class Stream:
         import select
 
         return self._pipe is not None and os.name == "posix" and not select.select([self._pipe], [], [], _PAUSE)[0]
+
+
+def _ahead(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    """Fetches each piece while the one before it is parsed."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, pieces, b"")
+        while piece := coming.result():
+            coming = pool.submit(next, pieces, b"")
+            yield piece
 
 
 class _Counted(RawIOBase):

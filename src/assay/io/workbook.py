@@ -88,13 +88,13 @@ def _chosen(book: Any, options: ReadOptions, expected: Expected | None) -> tuple
         if (name := _named(options.sheet, names)) is None:
             hint = did_you_mean(str(options.sheet), names)
             raise AssayError(f"it has no sheet {show(options.sheet)}, only {listing(names, 10)}.{hint}")
-        return book.get_sheet_by_name(name), []
+        return _sheet(book, name), []
     stored = expected.reading.options.sheet if expected else None
     if stored is not None and (name := _named(stored, names)):
-        return book.get_sheet_by_name(name), []
+        return _sheet(book, name), []
     tables = [sheet for sheet in book.sheets_metadata if str(sheet.typ).endswith("WorkSheet")]
     shown = [sheet for sheet in tables if str(sheet.visible).endswith(".Visible")] or tables
-    sheets = [sheet for sheet in (book.get_sheet_by_name(sheet.name) for sheet in shown) if sheet.height]
+    sheets = [sheet for sheet in (_sheet(book, sheet.name) for sheet in shown) if sheet.height]
     if not sheets:
         raise AssayError("this workbook is empty: no sheet holds a value.")
     likely = [sheet for sheet in sheets if not _ABOUT.fullmatch(sheet.name.strip())] or sheets
@@ -104,6 +104,15 @@ def _chosen(book: Any, options: ReadOptions, expected: Expected | None) -> tuple
     largest = max(sheet.height * sheet.width for sheet in likely)
     chosen = next(sheet for sheet in likely if sheet.height > 10 or 3 * sheet.height * sheet.width >= largest)
     return chosen, [sheet.name for sheet in sheets if sheet is not chosen]
+
+
+def _sheet(book: Any, name: str) -> Any:
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _named(wanted: str | int, names: list[str]) -> str | None:
@@ -173,10 +182,14 @@ def _column(name: str, cells: Any) -> pl.Series:
         numbers = pl.Series(name, values, pl.Float64)
         return numbers.cast(pl.Int64) if ((numbers == numbers.floor()) & (numbers.abs() < 2**53)).all() else numbers
     if types == {date, datetime}:
-        return pl.Series(name, [datetime.combine(v, time()) if type(v) is date else v for v in values])
+        return pl.Series(name, list(map(_at_midnight, values)))
     if len(types) == 1 and types != {timedelta}:
         return pl.Series(name, values)
     return pl.Series(name, list(map(_text, values)), pl.String)
+
+
+def _at_midnight(cell: Any) -> Any:
+    return datetime.combine(cell, time()) if type(cell) is date else cell
 
 
 def _as_written(cells: Cells, height: int, types: list[str]) -> Batch:
@@ -186,7 +199,6 @@ def _as_written(cells: Cells, height: int, types: list[str]) -> Batch:
     cells += [[""] * len(types)] * (height + 1 - len(cells))
     names, columns = column_names([_text(cell) or "" for cell in cells[0]])[0], []
     for name, kind, values in zip(names, types, zip(*cells, strict=True), strict=True):
-        column = _column(name, values[1:])
-        dated = kind == "timestamp" and column.dtype == pl.Date
-        columns.append(column.cast(pl.Datetime) if dated else from_text(as_text(column), kind))
+        given = [_at_midnight(value) for value in values[1:]] if kind == "timestamp" else values[1:]
+        columns.append(from_text(as_text(_column(name, given)), kind))
     return Batch(pl.DataFrame(columns), lines=1, layout=["header on line 1"])

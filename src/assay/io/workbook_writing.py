@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from assay.core.errors import AssayError
+from assay.core.names import plain
 from assay.core.wording import show
 from assay.io.cell_text import TYPE_NAMES, as_text, flat, type_name
 
@@ -52,7 +53,7 @@ def _start(sheet: Any, part: pl.DataFrame, bold: Any) -> None:
     for index, values in enumerate(part.head(100)):
         longest = max(map(len, [values.name, *as_text(values).drop_nulls()]))
         sheet.set_column(index, index, min(max(longest + 2, 9), 50))
-        _string(sheet, 0, index, values.name, bold)
+        _string(sheet, 0, index, plain(values.name), bold)
 
 
 def _cells(values: pl.Series) -> list[Any]:

@@ -10,7 +10,7 @@ from typing import IO
 import polars as pl
 
 from assay.core.errors import AssayError
-from assay.core.names import unguard
+from assay.core.names import HIDDEN, guard, unguard
 from assay.core.schema import Schema
 from assay.io.cell_text import as_text, flat
 from assay.io.sources import COMPRESSIONS, codec, suffix_of
@@ -40,12 +40,12 @@ def write(frame: pl.DataFrame, path: Path, schema: Schema | None = None) -> None
 def write_batches(frames: Iterable[pl.DataFrame], path: Path, schema: Schema | None = None) -> None:
     """`write` for a table in parts that have the same columns and types. Only one part is held at a time."""
     check_writable(path)
-    suffix, parts = suffix_of(path), map(unguard, frames)
+    suffix, parts = suffix_of(path), map(_shown, frames)
     first = next(parts, None)
     if first is None:
-        first = unguard(pl.DataFrame(schema={column.name: column.dtype for column in schema or ()}))
+        first = pl.DataFrame(schema={column.name: column.dtype for column in schema or ()})
     if suffix in (".parquet", ".pq"):
-        _parquet(first, parts, path)
+        _parquet(unguard(first), map(unguard, parts), path)
     elif suffix == ".xlsx":
         from assay.io.workbook_writing import write_workbook
 
@@ -53,6 +53,11 @@ def write_batches(frames: Iterable[pl.DataFrame], path: Path, schema: Schema | N
     else:
         with _packing(path) as file:
             _text(chain([first], parts), file, path, schema)
+
+
+def _shown(frame: pl.DataFrame) -> pl.DataFrame:
+    """Without hidden columns. The names are guarded until the moment that they are written."""
+    return guard(frame.drop(name for name in frame.columns if name.startswith(HIDDEN)))
 
 
 @contextmanager
@@ -81,11 +86,6 @@ def _text(parts: Iterator[pl.DataFrame], file: IO[bytes], path: Path, schema: Sc
         file.writelines(_as_array(pieces) if suffix == ".json" else pieces)
 
 
-def _changed(frame: pl.DataFrame, columns: Iterable[pl.Series]) -> pl.DataFrame:
-    """`with_columns` for names that Polars would take for patterns."""
-    return pl.DataFrame(list({values.name: values for values in (*frame.get_columns(), *columns)}.values()))
-
-
 def _parquet(first: pl.DataFrame, rest: Iterator[pl.DataFrame], path: Path) -> None:
     if (second := next(rest, None)) is None:
         with path.open("wb") as file:
@@ -100,12 +100,14 @@ def _parquet(first: pl.DataFrame, rest: Iterator[pl.DataFrame], path: Path) -> N
 
 
 def _delimited(frame: pl.DataFrame, file: IO[bytes], delimiter: str, *, header: bool, direct: bool) -> None:
-    frame = _changed(frame, (as_text(c) if c.dtype in (pl.Datetime, pl.Time) else flat(c) for c in frame))
+    frame = frame.with_columns(as_text(c) if c.dtype in (pl.Datetime, pl.Time) else flat(c) for c in frame)
     # In a single column, a missing value would be an empty line, which is no row; and any mark could be a delimiter.
     lone = frame.width == 1
-    marked = lone and any(c.dtype == pl.String and c.str.contains("[;\t| ]").any() for c in frame)
+    marked = lone and any(
+        re.search("[;\t| ]", c.name) or (c.dtype == pl.String and c.str.contains("[;\t| ]").any()) for c in frame
+    )
     for index, piece in enumerate([frame] if direct or frame.is_empty() else frame.iter_slices(_ROWS_AT_ONCE)):
-        text = piece.write_csv(
+        text = unguard(piece).write_csv(
             file if direct else None,
             include_header=header and index == 0,
             separator=delimiter,
@@ -122,7 +124,7 @@ def _json_lines(frame: pl.DataFrame) -> bytes:
     numbers = [_NUMBER + values.fill_nan(None).cast(pl.String).str.replace("inf", "1e999") for values in endless]
     texts = [as_text(values) for values in frame if values.dtype in (pl.Datetime, pl.Time, pl.Duration, pl.Binary)]
     named = [number.alias(values.name) for number, values in zip(numbers, endless, strict=True)]
-    lines = _changed(frame, [*named, *texts]).write_ndjson().encode()
+    lines = unguard(frame.with_columns(*named, *texts)).write_ndjson().encode()
     return re.sub(rb'"\\u0000assay-number:([-+.e\d]+)"', rb"\1", lines) if endless else lines
 
 
