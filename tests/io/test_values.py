@@ -68,9 +68,9 @@ def test_versions_keep_their_last_zero():
 
 
 def test_markers_among_labels():
-    texts = ["NA", "None", "-", "unknown", "Null", "a", "?", " ?", "NULL", "N/A", "#REF!"]
+    texts = ["NA", "None", "-", "unknown", "Null", "a", "?", " ?", "NULL", "N/A", "#REF!", "   ", "?  "]
     loaded = read({"x": texts})
-    assert loaded.frame["x"].to_list() == texts[:6] + [None] * 5
+    assert loaded.frame["x"].to_list() == texts[:6] + [None] * 7
     assert '"?"' in loaded.reading.notes[0]
 
 

@@ -9,7 +9,7 @@ from assay.advisor.values import propose
 from assay.advisor.verdicts import judge
 from assay.core.findings import Finding
 from assay.core.names import plain
-from assay.core.notation.missing import ANYWHERE, DOUBTFUL, PADDED
+from assay.core.notation.missing import ANYWHERE, DOUBTFUL, always_missing
 from assay.core.notation.names import named_like_code
 from assay.core.notation.tidying import ENTITY, tidied, usual_spellings
 from assay.core.wording import count, listing, show
@@ -33,11 +33,11 @@ def advise_text(draft: Draft, *, variants: bool = True) -> None:
     repeating = [n for n in names if distinct[n] <= max(_FEW_LABELS, (sample.height - sample[n].null_count()) / 2)]
     free = [name for name in names if name not in set(repeating)] if len(repeating) < len(names) else []
     labels = _tallies(draft, repeating)
-    marked = draft.table.matching({name: pl.col(name).is_in(PADDED) for name in free}) if free else {}
+    marked = draft.table.matching({name: always_missing(pl.col(name)) for name in free}) if free else {}
     markers = pl.concat([labels, _tallies(draft, [name for name in marked if marked[name]], markers_only=True)])
     _advise_markers(draft, markers)
     if variants:
-        _advise_variants(draft, labels.filter(~pl.col("value").str.strip_chars().is_in(list(ANYWHERE))), free)
+        _advise_variants(draft, labels.filter(~always_missing(pl.col("value"))), free)
 
 
 def advise_later_spellings(draft: Draft) -> None:
@@ -61,7 +61,7 @@ def _tallies(draft: Draft, names: list[str], *, markers_only: bool = False) -> p
     """The values of all these columns with their counts, in one frame."""
     table = draft.table
     if markers_only and names:
-        table = table.derive({name: pl.when(pl.col(name).is_in(PADDED)).then(name) for name in names})
+        table = table.derive({name: pl.when(always_missing(pl.col(name))).then(name) for name in names})
     tallies = table.counts(names, _MOST_LABELS)
     if not tallies:
         return pl.DataFrame(schema=_LONG)

@@ -5,7 +5,6 @@ import polars as pl
 _SPREADSHEET_ERRORS = "#N/A #NA #DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL! #SPILL! #CALC! #GETTING_DATA"
 ANYWHERE = frozenset(["", "?", "NULL", "null", "N/A", "n/a", "N/a", "NaN", "<NA>", "\\N", *_SPREADSHEET_ERRORS.split()])
 """Missing in any column. Case counts: Null and Nan are names."""
-PADDED = sorted({padded for marker in ANYWHERE for padded in (marker, f" {marker}", f"{marker} ")})
 DOUBTFUL = frozenset(
     ["na", "n.a.", "n.a", "nan", "none", "null", "nil", "-", "--", "---", "–", "—", "unknown", "missing"]
 )
@@ -24,6 +23,11 @@ def is_marker(text: str) -> bool:
     (True, False)
     """
     return text.strip().lower() in _AMONG_NUMBERS
+
+
+def always_missing(text: pl.Expr) -> pl.Expr:
+    """Whether each text is missing in any column, spaces around it aside."""
+    return text.str.strip_chars().is_in(list(ANYWHERE))
 
 
 def marks_missing(text: pl.Expr) -> pl.Expr:

@@ -6,7 +6,7 @@ _CODES = {"zip", "zipcode", "postal", "postcode", "plz", "phone", "telephone", "
 _CODES |= {"sku", "isbn", "ean", "upc", "iban", "ssn", "fips", "icd", "pin", "barcode", "version", "ver"}
 _CODE_ENDINGS = {"id", "code", "number", "no", "nr", "key", "ref", "ticket", "account", "serial", "release", "build"}
 _DATES = {"date", "dated", "dob", "birthdate", "birthday", "datum", "fecha", "timestamp", "datetime", "dt"}
-_DATES |= {"day", "born", "joined", "hired", "created", "updated", "modified", "deadline", "expiry"}
+_DATES_ALONE = {"day", "born", "joined", "hired", "created", "updated", "modified", "deadline", "expiry"}
 _TIMES = {"time", "hour", "clock", "start", "end", "departure", "arrival", "dep", "arr", "opens", "closes", "at"}
 _SPANS = {"duration", "length", "elapsed", "pace", "lap", "ratio", "score", "runtime", "spent", "wait", "split"}
 
@@ -25,7 +25,12 @@ def named_like_code(name: str) -> bool:
 
 
 def named_like_date(name: str) -> bool:
-    return not _DATES.isdisjoint(_words(name))
+    """
+    >>> [named_like_date(name) for name in ("OrderDate", "created_at", "sales per day")]
+    [True, True, False]
+    """
+    words = set(_words(name)) - {"at", "on"}
+    return not _DATES.isdisjoint(words) or (len(words) == 1 and words <= _DATES_ALONE)
 
 
 def named_like_time(name: str) -> bool:

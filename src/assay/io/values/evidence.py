@@ -13,7 +13,7 @@ import polars as pl
 from assay.core.notation.booleans import ANSWERS
 from assay.core.notation.dates import DateEvidence, survey_dates
 from assay.core.notation.days import looks_like_day
-from assay.core.notation.missing import PADDED, is_marker, without_markers
+from assay.core.notation.missing import ANYWHERE, always_missing, is_marker, without_markers
 from assay.core.notation.names import named_like_code
 from assay.core.notation.numbers import NumberEvidence, survey_numbers
 from assay.core.notation.texts import tally
@@ -89,7 +89,7 @@ def gather(
         if dtype is None and found[name].numbers.counts["fraction."] and _trailing_zeros(values):
             found[name] += Evidence(NumberEvidence(Counter(padded=1)))
     if labels:
-        held = frame[labels].select(pl.all().filter(pl.all().is_in(PADDED)).unique().implode())
+        held = frame.select(_markers_among_labels(pl.col(name)) for name in labels)
         for name, markers in held.row(0, named=True).items():
             found[name] += Evidence(markers=frozenset(markers))
     return found, casts
@@ -135,6 +135,12 @@ def _of(
 ) -> Evidence:
     other = Counter(values=values)
     return Evidence(NumberEvidence(numbers or other), DateEvidence(dates or other), frozenset(markers))
+
+
+def _markers_among_labels(text: pl.Expr) -> pl.Expr:
+    # Trimming every cell would take twice as long as these tests, which leave few. White space sorts before "!".
+    few = text.filter(text.is_in(list(ANYWHERE)) | (text < "!") | text.str.ends_with(" "))
+    return few.filter(always_missing(few)).unique().implode()
 
 
 def _of_labels(first: list[str]) -> Evidence:
