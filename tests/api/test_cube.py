@@ -6,6 +6,7 @@ from datetime import date, datetime, timedelta
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 import assay
 from assay import Cube
@@ -124,6 +125,27 @@ def test_whole_numbers_never_wrap():
     assert assay.cube(pl.DataFrame({"n": pl.Series([100] * 3, dtype=pl.Int8)}), measure="sum(n)").item() == 300
     with pytest.raises(assay.AssayError, match="too large"):
         assay.cube(pl.DataFrame({"n": [2**62] * 3, "g": 1}), by="g", measure="sum(n)")
+
+
+@pytest.mark.parametrize("measure", [MEASURES, ["sum(amount)", "avg(amount)", "first(city)"], ["count(*)"]])
+@pytest.mark.parametrize("where", ["city <> 'Lyon'", "city = 'Nowhere'"])
+def test_a_streamed_file_gives_the_same_cube(folder, measure, where):
+    for number, part in enumerate(SALES.with_columns(amount=pl.format("${}.50", "amount")).iter_slices(70)):
+        part.write_csv(f"s{number}.csv")
+    options = {"by": ["day:quarter", "city:country"], "pivot": "item", "measure": measure, "where": where}
+    streamed = assay.cube("s*.csv", totals=True, memory_limit="10kB", **options)
+    assert_frame_equal(streamed, assay.cube("s*.csv", totals=True, **options))
+    assert len(Cube("s*.csv", memory_limit="10kB")._facts.table.parts) > 3
+
+
+def test_a_sentinel_is_missing_and_is_warned_of(folder):
+    readings = pl.DataFrame(
+        {name: [-999 if n % 9 == at else 10 + n % 7 for n in range(90)] for at, name in enumerate("abc")}
+    )
+    readings.write_csv("r.csv")
+    with pytest.warns(assay.AssayWarning, match='"a", -999') as told:
+        assert assay.cube("r.csv", measure="min(a)").item() == 10
+    assert len(told) == 1 and assay.cube(readings, measure="min(a)").item() == -999
 
 
 def test_no_rows():

@@ -11,23 +11,21 @@ import polars as pl
 
 from assay.api.facts import Facts
 from assay.api.result import Result
-from assay.api.tables import Output, deliver, read_table
+from assay.api.tables import Output, check_table_output, deliver, warn_of_malformed
 from assay.core.errors import AssayError, UsageError, did_you_mean
 from assay.core.names import unguard
 from assay.core.wording import listing, show
 from assay.evaluation.labels import label_text, matching
-from assay.io import Data, ReadKeywords
+from assay.io import Data, ReadKeywords, ReadOptions
 from assay.olap.axes import Axis
 from assay.olap.hierarchies import Declared, Hierarchies, declared_chains
 from assay.olap.layout import laid_out
-from assay.olap.query import Measure, Query, Totals
-from assay.recipe.runner import step_errors
+from assay.olap.query import Measure, Query, Totals, key_of
+from assay.recipe.sources import Resources, open_source
 from assay.report.blocks import Block, Grid, Page
 
 Texts = str | Sequence[str]
 Measures = Texts | Mapping[str, str]
-_MOST_IN_ORDER = 500_000
-"""Up to this many rows are added in order, so that sums agree to the last bit on every run. Beyond, speed wins."""
 
 
 class Cube(Result):
@@ -50,21 +48,20 @@ class Cube(Result):
         measure: Measures = (),
         *,
         hierarchy: Declared = (),
+        memory_limit: int | str | None = None,
         **read: Unpack[ReadKeywords],
     ) -> None:
-        self._facts = facts = Facts(read_table(data, read))
-        schema = facts.loaded.schema
+        source = open_source(data, ReadOptions(**read), resources=Resources(memory_limit))
+        warn_of_malformed(source.loaded.reading.source, source.loaded.malformed)
+        self._facts = facts = Facts(source)
+        schema = source.table.schema
         self._ways = Hierarchies(schema, declared_chains(hierarchy, schema), lambda: facts.hierarchies, facts.column)
         self.query = Query(self._axes(by), _measures(measure))
 
     @property
     def frame(self) -> pl.DataFrame:
         """The view as a table, sorted by dimension."""
-        rows, schema = self._facts.typed(self.query.columns(self._facts.loaded.schema))
-        with step_errors("cube"):
-            query = self.query.cells(rows.lazy(), schema)
-            cells = query.collect(engine="in-memory" if rows.height <= _MOST_IN_ORDER else "streaming")
-            return unguard(laid_out(self.query, cells, schema))
+        return unguard(laid_out(self.query, *self._facts.cells(self.query)))
 
     @property
     def dimensions(self) -> list[str]:
@@ -156,9 +153,8 @@ class Cube(Result):
         return shown or self._ways.axes(dimension)[-1]
 
     def _members(self, axis: Axis) -> pl.DataFrame:
-        rows, schema = self._facts.typed([axis.column])
-        keys = rows.select(key=axis.key(schema).unique()).sort(axis.order(pl.col("key"), schema), nulls_last=True)
-        return keys.with_columns(member=axis.member(pl.col("key")))
+        (cells, schema), key = self._facts.cells(Query((axis,), ((f"{axis}_rows", "count(*)"),))), pl.col(key_of(0))
+        return cells.sort(axis.order(key, schema), nulls_last=True).select(key=key, member=axis.member(key))
 
     def _keys(self, axis: Axis, wanted: object) -> tuple[Any, ...]:
         keys, members = (values.to_list() for values in self._members(axis))
@@ -182,6 +178,7 @@ def cube(
     totals: Totals = False,
     pivot: str | None = None,
     hierarchy: Declared = (),
+    memory_limit: int | str | None = None,
     **read: Unpack[ReadKeywords],
 ) -> pl.DataFrame:
     """Measures, which are SQL aggregates, by dimension. Without any, the rows are counted.
@@ -190,7 +187,9 @@ def cube(
     >>> cube(sales, by="region", measure="avg(amount) AS mean").rows()
     [('N', 7.5), (None, 7.0)]
     """
-    view = Cube(data, by, measure, hierarchy=hierarchy, **read).where(*_texts(where)).pivot(pivot).totals(totals)
+    check_table_output(output, data)
+    view = Cube(data, by, measure, hierarchy=hierarchy, memory_limit=memory_limit, **read)
+    view = view.where(*_texts(where)).pivot(pivot).totals(totals)
     return deliver(view.frame, output, data, view._facts.loaded)
 
 

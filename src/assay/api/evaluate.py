@@ -8,7 +8,7 @@ from typing import Any, Unpack
 import polars as pl
 
 from assay.api.metrics import Scorecard
-from assay.api.tables import Output, deliver, read_table
+from assay.api.tables import Output, check_table_output, deliver, read_table
 from assay.core.errors import warn
 from assay.core.names import plain
 from assay.evaluation import ablation
@@ -18,7 +18,7 @@ from assay.evaluation.plan import Method, Plan
 from assay.evaluation.problem import Problem
 from assay.evaluation.target import Task
 from assay.evaluation.trial import Trial
-from assay.io import Data, ReadKeywords, check_writable
+from assay.io import Data, ReadKeywords
 from assay.io.sources import check_output
 from assay.recipe.recipe import Recipe
 from assay.report.blocks import Block, Page
@@ -101,8 +101,7 @@ def evaluate(
     given = None if recipe is None else Recipe.of(recipe)
     for path in filter(None, (output, report)):
         check_output(Path(path), [data, *([recipe] if isinstance(recipe, str | PathLike) else [])])
-    if output is not None:
-        check_writable(Path(output))
+    check_table_output(output, data)
     loaded = read_table(data, read)
     trial = Trial.of(Problem.of(loaded, target, given, plan, task, positive, cost), model)
     for warning in trial.warnings:

@@ -6,64 +6,85 @@ from functools import cached_property
 
 import polars as pl
 
-from assay.api.tables import parsed
+from assay.api.tables import parsed_table
+from assay.core.names import ROW
 from assay.core.schema import Column, Schema
+from assay.core.table import Table
 from assay.engines.local import LocalTable
-from assay.io import Loaded
+from assay.olap.engines import cells_in_memory, cells_in_parts
+from assay.olap.query import Query
 from assay.profiling.hierarchies import find_hierarchies
-from assay.recipe.sources import as_table
+from assay.recipe.runner import step_errors
+from assay.recipe.sources import Source
 
 _TYPED_FORMATS = ("frame", "parquet")
 _LOOKED_AT = 1_000
+_SEARCHED = 200_000
+"""Rows of a streamed table in which hierarchies are found."""
 
 
 class Facts:
-    def __init__(self, loaded: Loaded) -> None:
-        self.loaded = loaded
+    def __init__(self, source: Source) -> None:
+        self.loaded, self.table = source
         self._ready: dict[str, tuple[pl.Series, Column]] = {}
+        self._streamed: dict[frozenset[str], Table] = {}
 
-    def typed(self, names: Sequence[str]) -> tuple[pl.DataFrame, Schema]:
-        """These columns, with amounts, dates and missing markers read. Without any, a frame of the right height."""
-        frame, schema = self.loaded.frame, self.loaded.schema
-        new = [name for name in names if name not in self._ready]
-        ready = {name: (frame[name], schema[name]) for name in new}
-        if messy := self._in_notation(new):
-            # A sentinel such as -999 is known partly by the other columns of numbers that share it.
-            witnesses = [c.name for c in schema if c.is_number and any(schema[name].is_number for name in messy)]
-            values, described = parsed(self._only(list(dict.fromkeys(messy + witnesses))))
-            ready |= {name: (values[name], described[name]) for name in messy}
-        self._ready |= ready
-        values = pl.DataFrame([self._ready[name][0] for name in names]) if names else frame
-        return values, schema.updated(self._ready[name][1] for name in names).only(values.columns)
+    def cells(self, query: Query) -> tuple[pl.DataFrame, Schema]:
+        """A query's cells, and the schema of the columns that it read."""
+        table = self._typed(query.columns(self.table.schema))
+        with step_errors("cube"):
+            if isinstance(table, LocalTable):
+                return cells_in_memory(query, table), table.schema
+            return cells_in_parts(query, table), table.schema
 
     def column(self, name: str) -> Column:
-        return self.typed([name])[1][name]
+        """A column as it is after parsing."""
+        return self._typed([name]).schema[name]
 
     @cached_property
     def hierarchies(self) -> list[list[str]]:
         """The chains of columns that the data show, coarsest first."""
-        return find_hierarchies(self.loaded.frame, self.loaded.schema)
+        rows = self.table.frame if isinstance(self.table, LocalTable) else self.table.sample(_SEARCHED)
+        return find_hierarchies(rows, self.table.schema)
 
-    def _in_notation(self, names: list[str]) -> list[str]:
+    def _typed(self, names: Sequence[str]) -> Table:
+        """A table of these columns, with amounts, dates and missing markers read."""
+        table = self.table
+        if not isinstance(table, LocalTable):
+            if (key := frozenset(names)) not in self._streamed:
+                self._streamed[key] = self._parsed(self._in_notation(names), names)
+            return self._streamed[key]
+        new = [name for name in names if name not in self._ready]
+        self._ready |= {name: (table.frame[name], table.schema[name]) for name in new}
+        if messy := self._in_notation(new):
+            after = self._parsed(messy, messy)
+            self._ready |= {name: (after.collect()[0][name], after.schema[name]) for name in messy}
+        frame = pl.DataFrame([*(self._ready[name][0] for name in names), table.frame[ROW]])
+        return replace(table, frame=frame, schema=Schema((self._ready[n][1] for n in names), table.schema.source))
+
+    def _parsed(self, messy: Sequence[str], wanted: Sequence[str]) -> Table:
+        """The `wanted` columns, with those that are `messy` parsed."""
+        schema = self.table.schema
+        # A sentinel such as -999 is known partly by the other columns of numbers that share it.
+        witnesses = [c.name for c in schema if c.is_number] if any(schema[n].is_number for n in messy) else []
+        bystanders = [schema[name].but(role="extra") for name in wanted if name not in messy]
+        table = self.table.described(schema.only([*wanted, *witnesses]).updated(bystanders))
+        table = parsed_table(table, about=messy) if messy else table
+        return table.described(table.schema.only(wanted))
+
+    def _in_notation(self, names: Sequence[str]) -> list[str]:
         """A typed source is taken at its word, except for text that turns out to be amounts or dates."""
         if self.loaded.reading.format not in _TYPED_FORMATS:
-            return names
-        frame = self.loaded.frame
-        some = {name: _some(frame[name]) for name in names if frame.schema[name] == pl.String}
-        with_digits = [name for name, values in some.items() if values.str.contains(r"\d").any()]
-        return [name for name in with_digits if self._changes_type(some[name])]
+            return list(names)
+        return [name for name in names if self.table.schema[name].dtype == pl.String and self._changes_type(name)]
 
-    def _changes_type(self, values: pl.Series) -> bool:
+    def _changes_type(self, name: str) -> bool:
+        table = self.table
+        known = (table.frame if isinstance(table, LocalTable) else table.sample(_SEARCHED, [name]))[name].drop_nulls()
+        some = known.gather_every(len(known) // _LOOKED_AT + 1)
+        if not some.str.contains(r"\d").any():
+            return False
         from assay.advisor.propose import propose
 
-        table = LocalTable.of(values.to_frame(), self.loaded.schema.only([values.name]), audit=False)
-        table = replace(table, conventions=as_table(self._only([values.name])).conventions)
-        return propose(table, None, "parse").table.schema[values.name].dtype != pl.String
-
-    def _only(self, names: list[str]) -> Loaded:
-        return replace(self.loaded, frame=self.loaded.frame[names], schema=self.loaded.schema.only(names))
-
-
-def _some(values: pl.Series) -> pl.Series:
-    known = values.drop_nulls()
-    return known.gather_every(len(known) // _LOOKED_AT + 1)
+        sample = replace(LocalTable.of(some.to_frame(), table.schema.only([name])), conventions=table.conventions)
+        return propose(sample, None, "parse").table.schema[name].dtype != pl.String

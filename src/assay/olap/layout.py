@@ -53,7 +53,9 @@ def _marks(axes: Placed) -> list[str]:
 
 
 def _sorted(cells: pl.DataFrame, axes: Placed, schema: Schema) -> pl.DataFrame:
-    order = [by for at, axis in axes for by in (pl.col(total_of(at)), *axis.order(pl.col(key_of(at)), schema))]
+    order = []
+    for at, axis in axes:
+        order += [pl.col(total_of(at))] * cells[total_of(at)].any() + axis.order(pl.col(key_of(at)), schema)
     return cells.sort(order, nulls_last=True) if order else cells
 
 

@@ -64,23 +64,23 @@ class Query:
             named.append(value.alias(name))
         return named
 
-    def cells(self, rows: pl.LazyFrame, schema: Schema) -> pl.LazyFrame:
-        """A row for each cell, in no order: each axis's `key_of` and `total_of`, then the measures."""
+    def keyed(self, rows: pl.LazyFrame, schema: Schema) -> pl.LazyFrame:
+        """The rows in the view, with each axis's `key_of`. It works on any batch of rows."""
         for text in self.where:
             with located(text):
                 rows = rows.filter(row_condition(text, schema))
         for axis, keys in self.members:
             rows = rows.filter(axis.key(schema).is_in(list(keys), nulls_equal=True))
-        keys_by_place = [axis.key(schema).alias(key_of(place)) for place, axis in enumerate(self.axes)]
-        rows, measures, places = rows.with_columns(keys_by_place), self.aggregates(schema), range(len(self.axes))
+        return rows.with_columns(axis.key(schema).alias(key_of(place)) for place, axis in enumerate(self.axes))
 
-        def grouped(kept: Sequence[int]) -> pl.LazyFrame:
-            cells = rows.group_by(map(key_of, kept)).agg(measures) if kept else rows.select(measures)
-            return cells.with_columns(pl.lit(place not in kept).alias(total_of(place)) for place in places)
+    def grouped(self, keyed: pl.LazyFrame, kept: Sequence[int], measures: list[pl.Expr]) -> pl.LazyFrame:
+        """The cells of one grouping, in no order: the keys that it keeps, the measures, and each axis's `total_of`."""
+        cells = keyed.group_by(map(key_of, kept)).agg(measures) if kept else keyed.select(measures)
+        return cells.with_columns(pl.lit(place not in kept).alias(total_of(place)) for place in range(len(self.axes)))
 
-        return pl.concat(map(grouped, self._groupings()), how="diagonal_relaxed")
-
-    def _groupings(self) -> list[Sequence[int]]:
+    @property
+    def groupings(self) -> list[Sequence[int]]:
+        """For the cells, and then for each kind of total, the places of the axes that are not summed over."""
         every = range(len(self.axes))
         if not self.totals:
             return [every]

@@ -6,7 +6,7 @@ from typer import Option
 
 import assay
 from assay.cli.app import command
-from assay.cli.options import File, Output
+from assay.cli.options import File, MemoryLimit, Output
 
 
 @command
@@ -28,8 +28,9 @@ def cube(
     hierarchy: Annotated[
         list[str] | None, Option(metavar="NAME=COL,COL...", help="Declare levels, coarsest first, for --by NAME:COL.")
     ] = None,
+    memory_limit: MemoryLimit = None,
     **read: Any,
 ) -> Any:
     """Sum up a table by dimensions, with calendar levels, hierarchies, totals and a pivot."""
     view = {"by": by or (), "measure": measure or (), "where": where, "pivot": pivot, "hierarchy": hierarchy or ()}
-    return assay.cube(file, output, totals="all" if all_totals else totals, **view, **read)
+    return assay.cube(file, output, totals="all" if all_totals else totals, memory_limit=memory_limit, **view, **read)
