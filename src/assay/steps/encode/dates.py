@@ -34,7 +34,7 @@ def part_of(moment: pl.Expr, part: Part) -> pl.Expr:
         case "time":
             return clock / 3.6e12
         case "hour" | "minute" | "second":
-            return clock // (10**9 * 60 ** ("second", "minute", "hour").index(part)) % 60
+            return clock // (10**9 * {"hour": 3600, "minute": 60, "second": 1}[part]) % 60
         case "season_sin" | "season_cos" | "time_sin" | "time_cos":
             angle = 2 * math.pi * (season if part.startswith("season") else part_of(moment, "time") / 24)
             return angle.sin() if part.endswith("sin") else angle.cos()
