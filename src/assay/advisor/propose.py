@@ -5,7 +5,7 @@ from typing import Literal
 
 from assay.advisor.draft import Draft
 from assay.advisor.sentinels import advise_sentinels
-from assay.advisor.text import advise_text
+from assay.advisor.text import advise_later_spellings, advise_text
 from assay.advisor.values import advise_parses, recognise
 from assay.core.progress import task
 from assay.core.table import Table
@@ -29,6 +29,8 @@ def propose(
             advise_repairs(draft, parses)
         advise_parses(draft, parses)
         advise_sentinels(draft)
+        if depth == "model":
+            advise_later_spellings(draft)
     if depth != "parse":
         with task("Looking at columns and rows"):
             _advise_table(draft, for_model=depth == "model", suggest=suggest)

@@ -40,7 +40,7 @@ def infer_kind(values: pl.Series) -> Kind:
         return "id"
     if dtype.is_integer():
         return "binary" if values.min() == 0 and values.max() == 1 else "numeric"
-    some = values.drop_nulls().gather_every(max(1, present // _LOOKED_AT))
+    some = values.gather_every(max(1, present // _LOOKED_AT)).drop_nulls()
     distinct = some.n_unique()
     if distinct <= 2 and values.drop_nulls().n_unique() == 2:
         return "binary"

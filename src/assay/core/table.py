@@ -74,6 +74,9 @@ class Stage(Protocol):
     def context(self) -> pl.Expr | None:
         """This and the two before it are the answers of the `Step` methods of the same names."""
 
+    def reads(self) -> list[str] | None:
+        """Columns that are enough to call it with, the others staying as they are; None if it needs them all."""
+
     def __call__(self, frame: pl.DataFrame, audit: bool) -> tuple[pl.DataFrame, Log]: ...
 
 

@@ -20,6 +20,9 @@ from assay.core.table import ROWS, Aggregate, Covariance, Moments, Stage, Table,
 if TYPE_CHECKING:
     from assay.core.stored import Array
 
+_LARGE = 100_000
+"""From this many rows, Polars' streaming engine repays the cost of starting it."""
+
 
 @dataclass(eq=False)
 class LocalTable(Table):
@@ -71,7 +74,13 @@ class LocalTable(Table):
         return {name: [value for value in found[name] or [] if value is not None] for name in columns}
 
     def counts(self, columns: Sequence[str], most: int | None = None) -> dict[str, pl.DataFrame]:
-        return {n: top_counts(self.frame[n].drop_nulls().rename("value").value_counts(), most) for n in columns}
+        present = [self.frame[name].rename("value") for name in columns]
+        if self.height < _LARGE:
+            tallies = [values.drop_nulls().value_counts() for values in present]
+        else:
+            queries = [values.to_frame().lazy().group_by("value").len("count").drop_nulls() for values in present]
+            tallies = pl.collect_all(queries, engine="streaming")
+        return {name: top_counts(tally, most) for name, tally in zip(columns, tallies, strict=True)}
 
     def groups(self, by: Sequence[str], measures: Mapping[str, tuple[Aggregate, str]] | None = None) -> pl.DataFrame:
         found = self.unsorted_groups(by, measures or {})
@@ -89,7 +98,8 @@ class LocalTable(Table):
         import numpy as np
 
         values = self._matrix(columns)
-        values = values[~np.isnan(values).any(axis=1)]
+        if (gaps := np.isnan(values)).any():
+            values = values[~gaps.any(axis=1)]
         means = values.mean(axis=0) if len(values) else np.zeros(len(columns))
         values -= means
         return Covariance(len(values), means, values.T @ values / max(len(values) - 1, 1))
@@ -100,6 +110,11 @@ class LocalTable(Table):
         values = self._matrix(list(moments))
         values -= [m.mean for m in moments.values()]
         values /= [m.std or math.inf for m in moments.values()]
+        if all(m.count == len(values) for m in moments.values()):
+            products = values.T @ values
+            return np.stack(
+                np.broadcast_arrays(len(values), values.sum(axis=0)[:, None], np.diag(products)[:, None], products)
+            )
         known = ~np.isnan(values)
         values[~known] = 0
         # Columns with no gaps all count every row, so one of them stands for the rest.
@@ -126,7 +141,9 @@ class LocalTable(Table):
         return replace(self, frame=frame, schema=self.schema.updated(new))
 
     def where(self, condition: pl.Expr) -> LocalTable:
-        return replace(self, frame=self.frame.filter(condition))
+        chosen = self.frame.with_columns(condition.alias(HIDDEN))[HIDDEN]
+        few = chosen.sum() < self.height / 50  # Picking a few rows beats filtering every chunk of every column.
+        return replace(self, frame=self.frame[chosen.arg_true()] if few else self.frame.filter(chosen))
 
     def ranked(self, by: Sequence[str]) -> LocalTable:
         place = pl.int_range(pl.len(), dtype=pl.Int64)

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any, Literal
 
 import polars as pl
@@ -62,7 +63,7 @@ class Runner:
         self.scope: Scope = fitted.step.scope
         self.columns = [name for name in fitted.columns if name in schema]
         types = {c.name: c.dtype for c in schema} | dict.fromkeys([ROW, *hidden], pl.Int64())
-        empty = pl.DataFrame(schema=types)
+        self._empty = empty = pl.DataFrame(schema=types)
         with step_errors(self.name):
             self.probe = self._effect(empty)
             self.added = self._names(self.probe) if mode == "train" else fitted.added
@@ -80,6 +81,19 @@ class Runner:
     def context(self) -> pl.Expr | None:
         return self.fitted.step.context(self.columns)
 
+    def reads(self) -> list[str] | None:
+        if isinstance(self.probe, Reject | Reshape):
+            return None
+        named = [[value] if isinstance(value, str) else value for value in self.fitted.step.named_columns().values()]
+        wanted = {*self.columns, *chain(*named), *(column.name for column in self.input if column.role == "target")}
+        names = [name for name in self._empty.columns if name in wanted or name.startswith(HIDDEN)]
+        # A step may use more than it names, as nearest neighbours do. A run on no rows shows whether it does.
+        try:
+            self(self._empty[names], audit=True)
+        except AssayError:
+            return None
+        return names
+
     def __call__(self, frame: pl.DataFrame, audit: bool) -> tuple[pl.DataFrame, Log]:
         with step_errors(self.name):
             effect = self._effect(frame)
@@ -90,7 +104,8 @@ class Runner:
                 result = self._carry_out(effect, frame)
                 if audit and not isinstance(effect, Reshape):
                     self._log_cells(effect, frame, result, log)
-        wanted = [*self.schema.names, ROW]
+        present = set(result.columns)
+        wanted = [name for name in (*self.schema.names, ROW) if name in present]
         return (result if result.columns == wanted else result[wanted]), log
 
     def _effect(self, frame: pl.DataFrame) -> Effect:

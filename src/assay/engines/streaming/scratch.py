@@ -30,7 +30,7 @@ class Scratch:
             file.close()
 
     def put(self, frame: pl.DataFrame) -> Chunk:
-        frame.write_ipc(content := BytesIO(), compression="lz4")
+        frame.write_parquet(content := BytesIO(), compression="lz4", statistics=False)
         left = content.getbuffer()
         with self._lock:
             start = self._file.seek(0, 2)
@@ -46,7 +46,7 @@ class Scratch:
         with self._lock:
             self._file.seek(start)
             content = self._file.read(size)
-        return pl.read_ipc(content)
+        return pl.read_parquet(content)
 
     def log(self, log: Log) -> Log:
         """The same log, with its frames on disk."""

@@ -20,12 +20,13 @@ _EDGE = f"{HIDDEN}edge"
 def run_stage(stage: Stage, parts: list[Part], run: Run, folder: Path | None) -> tuple[list[Part], Log]:
     """The parts after the stage, and its log with the frames on disk."""
     scratch, audit, logs = Scratch(folder), Scratch(folder), list[Log]()
+    reads = stage.reads()
 
     def in_place(part: Part) -> tuple[Part, Log]:
-        result, log = run(before := part.load(part.chunks))
-        same = [c.name for c in result if c.name in part.chunks and c.equals(before[c.name], check_dtypes=True)]
-        chunks = {name: part.chunks[name] for name in same} | scratch.part(result.drop(same)).chunks
-        return Part(result.height, {name: chunks[name] for name in result.columns}), audit.log(log)
+        result, log = run(before := part.load(part.chunks if reads is None else reads))
+        same = [c.name for c in result if c.name in before.columns and c.equals(before[c.name], check_dtypes=True)]
+        chunks = part.chunks | scratch.part(result.drop(same)).chunks
+        return Part(result.height, {name: chunks[name] for name in [*stage.schema.names, ROW]}), audit.log(log)
 
     def logged(outcomes: Iterable[tuple[pl.DataFrame, Log]]) -> Iterator[pl.DataFrame]:
         for result, log in outcomes:
