@@ -38,6 +38,8 @@ class Search:
     """How often RIPPER starts afresh. The rule set with the shortest description is kept."""
     patience: int = 1
     """How many bad rules end a round of RIPPER's adding. Each has its own split, so the first may be bad luck."""
+    strictness: float = 0.5
+    """The share of a rule's bits that counts. Cohen takes half, since many tests say nearly the same."""
 
 
 def covering(examples: Examples, search: Search) -> list[Array]:
@@ -173,7 +175,7 @@ class _RuleSet:
     def rule(self, tests: Array) -> _Rule:
         size, possible = len(tests), max(self._possible_tests, len(tests))
         bits = math.log2(size) + 2 * math.log2(math.log2(max(size, 2))) + _subset_bits(possible, size, size / possible)
-        return _Rule(tests, kernels.covered(self._examples.ranks, tests), bits / 2)  # Halved, as tests are redundant.
+        return _Rule(tests, kernels.covered(self._examples.ranks, tests), bits * self._search.strictness)
 
     def learned(
         self, growing: Array, pruning: Array, start: Array, worth: Callable[[float, float], float]

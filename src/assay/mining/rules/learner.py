@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from itertools import combinations
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -38,12 +38,13 @@ class _Placed(NamedTuple):
     """By class."""
 
 
-def _effort(rows: float, options: RuleOptions) -> tuple[int, int]:
-    """RIPPER's starts and patience. Both make up for unlucky splits, which votes average out by themselves."""
+def _effort(rows: float, options: RuleOptions) -> dict[str, Any]:
+    """RIPPER's settings. Starts and patience make up for unlucky splits, which votes average out by themselves."""
     if options.multiclass == "pairwise":
-        return 1, 1
-    # On few rows patience mostly finds rules that fit noise, and fresh starts cost little.
-    return (4, 1) if rows <= _FEW_ROWS else (1, 3) if rows < _MANY_ROWS else (2, 3)
+        return {}
+    if rows <= _FEW_ROWS:  # Here more rules mostly fit noise, and fresh starts cost little.
+        return {"starts": 4, "strictness": 0.6}
+    return {"starts": 1 if rows < _MANY_ROWS else 2, "patience": 3}
 
 
 class Learner:
@@ -116,7 +117,7 @@ class Learner:
             options.max_rules or math.inf,
             least if options.fewest_rows > 1 else 0.0,
             [self.seed, own, others[0]],
-            *self.effort,
+            **self.effort,
         )
         found = _METHODS[options.method](training.coded.examples(rows, positive, weights), search)
         return [(tests, own) for tests in found]
