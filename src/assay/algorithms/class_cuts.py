@@ -174,14 +174,14 @@ def chimerge_places(classes: Array, starts: Array, threshold: float, most: int) 
         tree[node] = left if scores[left] <= scores[right] else right
     earlier, later, remaining = np.arange(-1, bins).astype(np.int32), np.arange(1, bins + 1).astype(np.int32), bins
     while remaining > 1 and (scores[tree[1]] < threshold or remaining > most):
-        gone = np.int64(tree[1])
-        grown, following = np.int64(earlier[gone]), np.int64(later[gone])
+        gone = int(tree[1])
+        grown, following = int(earlier[gone]), int(later[gone])
         for kind in range(counts.shape[1]):
             counts[grown, kind] += counts[gone, kind]
         later[grown], earlier[following], remaining = following, grown, remaining - 1
         _score(tree, scores, gone, np.inf)
         if grown:
-            _score(tree, scores, grown, _chi_square(counts, np.int64(earlier[grown]), grown))
+            _score(tree, scores, grown, _chi_square(counts, int(earlier[grown]), grown))
         if following < bins:
             _score(tree, scores, following, _chi_square(counts, grown, following))
     return firsts[np.flatnonzero(scores[:bins] < np.inf)]

@@ -37,7 +37,7 @@ def lowpass(values: Array, cutoff: float, reach: int) -> Array:
 
         smooth = oaconvolve(padded, _weights(cutoff, reach), "valid") + series[0]
     if whole:
-        return smooth
+        return np.asarray(smooth)
     result = values.copy()
     result[known] = smooth[known - first]
     return result

@@ -12,7 +12,7 @@ from assay.algorithms.threads import cores
 from assay.api.result import Result
 from assay.api.tables import Output, deliver, parsed, read_table
 from assay.core.errors import AssayError, UsageError, import_extra
-from assay.core.names import ROW, plain, unique_name
+from assay.core.names import ROW, unique_name
 from assay.core.progress import task
 from assay.core.schema import Schema
 from assay.core.selectors import NUMBERS, NUMBERS_AND_LABELS, resolve
@@ -27,6 +27,8 @@ from assay.steps.design import design
 
 _TSNE_ROWS = 5_000
 _TSNE_INPUTS = 50
+_TSNE_ROUNDS = 750
+"""openTSNE's default."""
 _MOST_INPUTS = 10_000
 
 
@@ -145,24 +147,23 @@ def _check_size(schema: Schema, rows: int, inputs: list[str], dimensions: int) -
             f"{count(rows, 'row')} and {count(len(inputs), 'such column')}. Name more with --columns."
         )
     if len(inputs) > _MOST_INPUTS:
-        raise AssayError(
-            f"{plain(schema.source)}: a view takes up to {_MOST_INPUTS:,} columns. Name some with --columns."
-        )
+        raise AssayError(f"{schema.source}: a view takes up to {_MOST_INPUTS:,} columns. Name some with --columns.")
 
 
 def _tsne(values: Array, dimensions: int, perplexity: float, seed: int) -> Array:
     import numpy as np
 
-    tsne = import_extra("openTSNE", "tsne").TSNE(
-        dimensions,
-        perplexity=min(perplexity, (len(values) - 1) / 3),
-        # Interpolation on a grid is faster for many rows, but works in two dimensions only.
-        negative_gradient_method="fft" if dimensions == 2 and len(values) > 10_000 else "bh",
-        neighbors="exact" if len(values) <= 20_000 else "auto",
-        n_jobs=cores() if len(values) > 1_000 else 1,
-        random_state=seed % 2**32,
-        callbacks=lambda *_: advance(),
-        callbacks_every_iters=25,
-    )
-    with task("Placing rows", 750 // 25) as advance:
+    library = import_extra("openTSNE", "tsne")
+    with task("Placing rows", _TSNE_ROUNDS) as advance:
+        tsne = library.TSNE(
+            dimensions,
+            perplexity=min(perplexity, (len(values) - 1) / 3),
+            # Interpolation on a grid is faster for many rows, but works in two dimensions only.
+            negative_gradient_method="fft" if dimensions == 2 and len(values) > 10_000 else "bh",
+            neighbors="exact" if len(values) <= 20_000 else "auto",
+            n_jobs=cores() if len(values) > 1_000 else 1,
+            random_state=seed % 2**32,
+            callbacks=lambda *_: advance(50),
+            callbacks_every_iters=50,
+        )
         return np.array(tsne.fit(values))

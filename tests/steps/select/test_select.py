@@ -48,6 +48,12 @@ def test_chi_square_and_gain_agree_with_scipy_and_scikit_learn(trained):
         assert gain[name] == pytest.approx(mutual_info_score(values, CLASS) / np.log(2))
 
 
+@pytest.mark.parametrize("step", [steps.SelectChi2, steps.SelectGain, steps.SelectAnova])
+def test_a_label_that_names_each_row_tells_nothing(trained, step):
+    data = {"ticket": [f"T{number % 280}" for number in range(300)], "d": X[:, 3], "y": CLASS}
+    assert trained(step(keep=1), data, "y").frame.columns == ["d", "y"]
+
+
 def test_variance(trained):
     result = trained(
         steps.SelectVariance(threshold=0.5), NUMBERS | LABELS | {"same": ["s"] * 300, "none": [None] * 300}

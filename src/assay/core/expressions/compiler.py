@@ -141,8 +141,8 @@ class Compiler:
             case exp.Add(expression=exp.Interval()) | exp.Sub(expression=exp.Interval()):
                 return self._shifted(node)
             case exp.Between():
-                value, low, high = in_order([self._term(node.args[key]) for key in ("this", "low", "high")])
-                return (value >= low) & (value <= high)
+                middle, low, high = in_order([self._term(node.args[key]) for key in ("this", "low", "high")])
+                return (middle >= low) & (middle <= high)
             case exp.In() if node.expressions:
                 return self._among(node)
             case exp.Like() | exp.ILike():

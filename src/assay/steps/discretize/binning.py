@@ -8,7 +8,7 @@ from pydantic import Field
 
 from assay.algorithms.bins import bin_index, bin_labels, width_cuts
 from assay.core.effects import Batch, Output, Transform
-from assay.core.names import plain
+from assay.core.names import ROW, plain
 from assay.core.plots import Histogram, Plot
 from assay.core.selectors import MEASURES
 from assay.core.step import Step
@@ -18,7 +18,11 @@ from assay.core.wording import listing, show
 from assay.steps.column_values import class_levels, learn_each
 
 MOST_BINS = 10_000
-_BARS, _CHARTED_ROWS, _CHARTED_CLASSES, _MOST_CHARTS, _MOST_MARKS = 30, 10_000, 9, 24, 60
+_BARS = 30
+_CHARTED_ROWS = 10_000
+_CHARTED_CLASSES = 9
+_MOST_CHARTS = 24
+_MOST_MARKS = 60
 
 
 @dataclass(frozen=True)
@@ -44,34 +48,26 @@ class Binning(Step):
         """The cuts of one column, from its finite values, which have some spread, and their classes (-1 for none)."""
         raise NotImplementedError
 
-    def cuts_without_spread(self) -> list[float]:
-        return []
+    def all_cuts(self, table: Table, columns: list[str]) -> dict[str, list[float]]:
+        import numpy as np
+
+        def cuts(values: Array, classes: Array) -> list[float]:
+            if not (finite := np.isfinite(values)).all():
+                values, classes = values[finite], classes[finite]
+            varied = len(values) and has_spread(float(values.min()), float(values.max()))
+            return self.find_cuts(values, classes) if varied else []
+
+        return learn_each(table, columns, cuts, class_levels(table) if self.supervised else None)
 
     def names(self, cuts: list[float]) -> list[str]:
         return bin_labels(cuts)
 
     def fit(self, table: Table, columns: list[str]) -> dict[str, Bins]:
-        import numpy as np
-
-        target = table.schema.target
-        levels = class_levels(table) if self.supervised or (target and target.is_label) else None
-        charted = levels is not None and 0 < len(levels) <= _CHARTED_CLASSES
-        series = [show(level).strip('"') for level in levels] if levels is not None and charted else []
-
-        def bins(values: Array, classes: Array) -> Bins:
-            if not (finite := np.isfinite(values)).all():
-                values, classes = values[finite], classes[finite]
-            if not len(values) or not has_spread(low := float(values.min()), high := float(values.max())):
-                return Bins(self.cuts_without_spread(), [], {})
-            edges, every = [low, *width_cuts(low, high, _BARS), high], 1 + len(values) // _CHARTED_ROWS
-            return Bins(
-                self.find_cuts(values, classes), edges, _shares(values[::every], classes[::every], edges, series)
-            )
-
-        found = learn_each(table, columns, bins, levels if self.supervised or charted else None)
-        if whole := [name for name, column in found.items() if not column.cuts]:
+        found = self.all_cuts(table, columns)
+        if whole := [name for name, cuts in found.items() if not cuts]:
             table.note(f"No cut was found, so all values are in one bin: {listing(whole)}.")
-        return found
+        charts = _histograms(table, columns[:_MOST_CHARTS])
+        return {name: Bins(cuts, *charts.get(name, ([], {}))) for name, cuts in found.items()}
 
     def apply(self, state: dict[str, Bins], batch: Batch) -> Transform:
         def binned(name: str) -> Output:
@@ -101,17 +97,30 @@ class Binning(Step):
             Histogram(
                 f"{name} (% of rows)", bins.edges, bins.shares, bins.cuts if len(bins.cuts) <= _MOST_MARKS else ()
             )
-            for name, bins in list(state.items())[:_MOST_CHARTS]
+            for name, bins in state.items()
             if bins.shares
         ]
 
 
-def _shares(values: Array, classes: Array, edges: list[float], series: list[str]) -> dict[str, list[float]]:
+def _histograms(table: Table, columns: list[str]) -> dict[str, tuple[list[float], dict[str, list[float]]]]:
+    """The edges and shares of each column that has spread, from evenly spaced rows."""
     import numpy as np
 
-    bars = np.searchsorted(edges[1:-1], values, side="right")
-    parts = {name: bars[classes == place] for place, name in enumerate(series)} or {"rows": bars}
-    return {
-        name: (np.bincount(part, minlength=len(edges) - 1) * 100 / len(values)).round(2).tolist()
-        for name, part in parts.items()
-    }
+    target = table.schema.target
+    by = [target.name] if target and target.is_label and target.name not in columns else []
+    if (every := table.height // _CHARTED_ROWS) > 1:
+        table = table.where(pl.col(ROW) % every == 0)
+    rows = table.sample(table.height, [*columns, *by])
+    parts = {"rows": np.ones(rows.height, np.bool_)}
+    if by and rows[by[0]].n_unique() <= _CHARTED_CLASSES:
+        classes = rows[by[0]]
+        parts = {show(level).strip('"'): classes.eq_missing(level).to_numpy() for level in classes.unique().sort()}
+    found = {}
+    for name in columns:
+        values = rows[name].cast(pl.Float64).to_numpy()
+        known = values[np.isfinite(values)]
+        if len(known) and has_spread(low := float(known.min()), high := float(known.max())):
+            edges = [low, *width_cuts(low, high, _BARS), high]
+            counts = {level: np.histogram(values[part], edges)[0] for level, part in parts.items()}
+            found[name] = edges, {level: (bars * 100 / len(known)).round(2).tolist() for level, bars in counts.items()}
+    return found

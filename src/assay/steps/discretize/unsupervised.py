@@ -10,6 +10,8 @@ from pydantic import Field, FiniteFloat, model_validator
 from assay.algorithms.bins import cuts_before, even_places, sized_places, tally, width_cuts
 from assay.core.errors import AssayError
 from assay.core.stored import Array
+from assay.core.table import Table
+from assay.core.wording import show
 from assay.steps.discretize.binning import MOST_BINS, Binning
 
 HistogramRule = Literal["sturges", "sqrt", "rice", "scott", "fd", "auto"]
@@ -33,14 +35,21 @@ class DiscretizeWidth(Binning):
             raise ValueError("give only one of `bins`, `width` and `rule`")
         return self
 
+    def all_cuts(self, table: Table, columns: list[str]) -> dict[str, list[float]]:
+        if self.rule:
+            return super().all_cuts(table, columns)
+        return {name: self._over(name, m.min, m.max) if m.std else [] for name, m in table.moments(columns).items()}
+
     def find_cuts(self, values: Array, classes: Array) -> list[float]:
-        low, high = float(values.min()), float(values.max())
+        return width_cuts(values.min(), values.max(), _bins_by(self.rule or "auto", values))
+
+    def _over(self, name: str, low: float, high: float) -> list[float]:
         if self.width is None:
-            return width_cuts(low, high, _bins_by(self.rule, values) if self.rule else self.bins or _USUAL_BINS)
+            return width_cuts(low, high, self.bins or _USUAL_BINS)
         width = Fraction(repr(self.width))
         first, last = (Fraction(repr(end)) // width for end in (low, high))
         if last - first >= MOST_BINS:
-            raise AssayError(f"a width of {self.width:g} gives more than {MOST_BINS:,} bins. Use a larger one.")
+            raise AssayError(f"a width of {self.width:g} cuts {show(name)} into over {MOST_BINS:,} bins. Widen it.")
         return sorted({float(width * multiple) for multiple in range(first + 1, last + 1)})
 
 
@@ -116,11 +125,8 @@ class DiscretizeCuts(Binning):
             )
         return self
 
-    def find_cuts(self, values: Array, classes: Array) -> list[float]:
-        return self.cuts
-
-    def cuts_without_spread(self) -> list[float]:
-        return self.cuts
+    def all_cuts(self, table: Table, columns: list[str]) -> dict[str, list[float]]:
+        return dict.fromkeys(columns, self.cuts)
 
     def names(self, cuts: list[float]) -> list[str]:
         return self.labels or super().names(cuts)

@@ -27,8 +27,8 @@ _MOST_GROWTH = 100_000_000
 _STREAM = 0x5A3B1E
 
 
-def _chances(number: int, seed: int) -> Array:
-    return pl.select(uniform(pl.int_range(number), seed + _STREAM)).to_series().to_numpy()
+def _chances(start: int, number: int, seed: int) -> Array:
+    return pl.select(uniform(pl.int_range(start, start + number), seed + _STREAM)).to_series().to_numpy()
 
 
 @dataclass(frozen=True)
@@ -53,14 +53,22 @@ class Draw:
 
         sizes, wanted = np.array(self.sizes, np.int64), np.array(self.wanted, np.int64)
         starts = np.cumsum(sizes) - sizes
+
+        def places(used: int, draws: Array) -> Array:
+            within = _chances(used, draws.sum(), self.seed) * np.repeat(sizes, draws)
+            return np.repeat(starts, draws) + within.astype(np.int64)
+
         if self.replace:
-            places = (_chances(wanted.sum(), self.seed) * np.repeat(sizes, wanted)).astype(np.int64)
-            return np.bincount(places + np.repeat(starts, wanted), minlength=sizes.sum())
-        chances, copies = _chances(sizes.sum(), self.seed), np.repeat(wanted // sizes.clip(1), sizes).astype(np.uint32)
-        for start, size, extra in zip(starts, sizes, wanted % sizes.clip(1), strict=True):
-            if extra:
-                copies[start + np.argpartition(chances[start : start + size], extra)[:extra]] += 1
-        return copies
+            return np.bincount(places(0, wanted), minlength=sizes.sum())
+        everyone, extra = np.divmod(wanted, sizes.clip(1))
+        # Marking the smaller side, those drawn or those left, means that most draws hit a new unit.
+        inverted = 2 * extra > sizes
+        marks = np.where(inverted, sizes - extra, extra)
+        marked, lacking, used = np.zeros(sizes.sum(), np.bool_), marks, 0
+        while lacking.any():
+            marked[places(used, lacking)] = True
+            used, lacking = used + lacking.sum(), marks - np.add.reduceat(marked, starts, dtype=np.int64)
+        return np.repeat(everyone.astype(np.uint32), sizes) + (marked ^ np.repeat(inverted, sizes))
 
 
 class Drawing(Step):
@@ -79,7 +87,8 @@ class Drawing(Step):
 
     def units(self, state: Draw, batch: Batch) -> pl.Series:
         """The number of each row's unit."""
-        return _looked_up(pl.col(ROWS).cum_sum() - pl.col(ROWS), state, batch) + batch.frame[RANK]
+        first = _looked_up(pl.col(ROWS).cum_sum() - pl.col(ROWS), state, batch) if batch.columns else 0
+        return batch.frame[RANK] + first
 
     def apply(self, state: Draw, batch: Batch) -> Reject | Reshape:
         import numpy as np
@@ -102,9 +111,7 @@ class Drawing(Step):
         return [Bars("Rows drawn", top["group"].to_list(), {"rows": top["after"].to_list()})] * (top.height > 1)
 
 
-def _looked_up(value: pl.Expr, state: Draw, batch: Batch) -> pl.Series | int:
-    if not batch.columns:
-        return 0
+def _looked_up(value: pl.Expr, state: Draw, batch: Batch) -> pl.Series:
     groups = state.groups.with_columns(value.cast(pl.Int64).alias(_FIRST))
     return batch.frame[batch.columns].join(groups, batch.columns, "left", nulls_equal=True, maintain_order="left")[
         _FIRST
@@ -138,7 +145,7 @@ class Sampling(Drawing):
         sizes, total = groups[ROWS].to_numpy(), self.amount(table, table.height, "row")
         # Each stratum gets its whole share of rows; those with the largest remainders get one more.
         wanted, remainders = np.divmod(sizes * total, max(table.height, 1))
-        wanted[np.lexsort((_chances(len(sizes), table.seed + 1), -remainders))[: total - wanted.sum()]] += 1
+        wanted[np.lexsort((_chances(0, len(sizes), table.seed + 1), -remainders))[: total - wanted.sum()]] += 1
         if columns and (none := int((wanted == 0).sum())):
             table.note(f"{count(none, 'group')} too small for a share of even one row: not in the sample.")
         return self.drawn(groups, sizes.tolist(), wanted.tolist(), self.replace, table.seed)
@@ -183,7 +190,7 @@ class SampleCluster(Sampling):
         return self.drawn(groups, [groups.height], [wanted], self.replace, table.seed)
 
     def units(self, state: Draw, batch: Batch) -> pl.Series:
-        return pl.Series(_looked_up(pl.int_range(pl.len()), state, batch))
+        return _looked_up(pl.int_range(pl.len()), state, batch)
 
     def sizes_after(self, state: Draw) -> list[int]:
         return list((state.copies * state.groups[ROWS].to_numpy()).tolist())

@@ -42,7 +42,8 @@ class Choosing(Step):
 
     def apply(self, state: pl.DataFrame, batch: Batch) -> Transform:
         rejected = set(map(guarded, state.filter(~pl.col("kept"))["column"]))
-        return Transform("not selected", drop=[name for name in batch.columns if name in rejected])
+        going = [name for name in batch.columns if name in rejected]
+        return Transform(f"removed {listing(going, 5)}" if going else "all kept", drop=going)
 
     def plots(self, state: pl.DataFrame) -> list[Plot]:
         score = state.columns[1]
@@ -72,9 +73,7 @@ class ByTarget(Choosing):
             table.note(f"Kept unjudged, being neither numbers nor labels: {listing(others)}.")
         if not columns:
             return verdicts([], [], {"score": []})
-        values = pl.col(target.name)
-        if table.missing([target.name])[target.name] or target.dtype.is_float():
-            table = table.where(values.is_finite() if target.dtype.is_float() else values.is_not_null())
+        table = with_target(table, target)
         if not has_variety(table, target):
             raise AssayError(f'the target "{plain(target.name)}" has fewer than two values, so nothing can predict it.')
         if self.keep and self.keep > len(columns):
@@ -89,6 +88,14 @@ class ByTarget(Choosing):
         order = sorted(range(len(columns)), key=lambda place: -scores[place])
         kept = order[: self.keep] if self.keep else [place for place in order if worthy[place]] or order[:1]
         return verdicts(columns, [columns[place] for place in kept], evidence)[order]
+
+
+def with_target(table: Table, target: Column) -> Table:
+    """The rows that have a usable target."""
+    values = pl.col(target.name)
+    if target.dtype.is_float():
+        return table.where(values.is_finite())
+    return table.where(values.is_not_null()) if table.missing([target.name])[target.name] else table
 
 
 def has_variety(table: Table, column: Column) -> bool:

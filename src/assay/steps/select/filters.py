@@ -11,7 +11,7 @@ from assay.core.schema import Column
 from assay.core.selectors import NUMBERS, SCALARS
 from assay.core.stored import Frame
 from assay.core.table import Table
-from assay.steps.select.choosing import ByTarget, Choosing, has_variety, verdicts
+from assay.steps.select.choosing import ByTarget, Choosing, has_variety, verdicts, with_target
 from assay.steps.select.scores import class_counts, explained, is_quantity
 
 _SIGNIFICANT = 0.05
@@ -51,8 +51,8 @@ class SelectCorrelation(Choosing):
         np.fill_diagonal(sizes, 0)
         close, places = sizes >= self.threshold - 1e-12, {name: place for place, name in enumerate(order)}
         paired = [name for name in order if close[places[name]].any()]
-        if paired and target and (target.is_label or target.is_number) and has_variety(table, target):
-            scores = explained(table.where(pl.col(target.name).is_not_null()), paired, target)
+        if paired and target and (target.is_label or target.is_number):
+            scores = explained(with_target(table, target), paired, target)
             paired.sort(key=lambda name: -float(f"{scores[name].f_score:.9g}"))
 
         def stands_for(kept: str, name: str) -> bool:

@@ -79,17 +79,19 @@ class SelectLasso(ByModel):
 
         from assay.algorithms.splits import k_fold
 
-        values = (inputs.values - inputs.values.mean(axis=0)) / inputs.values.std(axis=0)
+        # Indicators are not standardized, or a level of one row would be as cheap to fit as any number.
+        values = inputs.values - inputs.values.mean(axis=0)
         outputs = [target]
         if classes:
             common = np.argsort(-np.bincount(target), kind="stable")
             outputs = [(target == code).astype(float) for code in common[: 1 if len(common) == 2 else _LASSO_CLASSES]]
         folds = [(split.train, split.test) for split in k_fold(len(target), 5, seed, target if classes else None)]
-        weights = sum(LassoCV(alphas=30, cv=folds).fit(values, output).coef_ ** 2 for output in outputs)
-        sizes = np.sqrt(np.bincount(inputs.owners, weights, len(columns)))
+        weights = np.array([LassoCV(alphas=30, cv=folds).fit(values, output).coef_ for output in outputs]).T
+        owned = (inputs.owners == feature for feature in range(len(columns)))
+        sizes = np.sqrt([(values[:, own] @ weights[own]).var(axis=0).sum() for own in owned])
         # Among features with no weight, those that go with the target on their own come first.
         alone = np.zeros(len(columns))
-        np.maximum.at(alone, inputs.owners, np.abs(np.array(outputs) @ values).max(axis=0))
+        np.maximum.at(alone, inputs.owners, np.abs(np.array(outputs) @ values).max(axis=0) / values.std(axis=0))
         order = np.argsort(-alone, kind="stable")
         return self.ranked([columns[i] for i in order], {"weight": sizes[order].tolist()}, (sizes[order] > 0).tolist())
 

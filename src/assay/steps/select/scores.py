@@ -8,10 +8,12 @@ from assay.core.names import HIDDEN
 from assay.core.schema import Column
 from assay.core.stored import Array
 from assay.core.table import ROWS, Moments, Table
+from assay.core.wording import show
 from assay.steps.column_values import class_levels, learn_each
 from assay.steps.levels import position
 
 _CORRELATED_AT_ONCE = 32
+_MANY_LEVELS = 30
 
 
 def is_quantity(column: Column) -> bool:
@@ -43,6 +45,10 @@ def class_counts(table: Table, columns: list[str], target: Column) -> dict[str, 
             counts = np.zeros((level.max() + 1, len(levels)), np.int64)
             counts[level, classes] = groups[ROWS].to_numpy()
             found[name] = counts[1:], counts[0]
+            if len(counts) > max(_MANY_LEVELS, counts[1:].sum() / 2):
+                # Levels of a row or two each would seem to tell the class perfectly.
+                table.note(f"Scored 0, as most of its values differ, like an id's: {show(name)}.")
+                found[name] = counts[1:].sum(axis=0, keepdims=True), counts[0]
     return {name: found[name] for name in columns}
 
 
@@ -81,7 +87,8 @@ def explained(table: Table, columns: list[str], target: Column) -> dict[str, Exp
     found: dict[str, Explained] = {}
     if target.is_label:
         found = _between_groups(table, target.name, table.moments(numbers))
-        found |= {name: _among_labels(counts) for name, (counts, _) in class_counts(table, labels, target).items()}
+        tables = class_counts(table, labels, target) if labels else {}
+        found |= {name: _among_labels(counts) for name, (counts, _) in tables.items()}
     else:
         for start in range(0, len(numbers), _CORRELATED_AT_ONCE):
             names = numbers[start : start + _CORRELATED_AT_ONCE]
