@@ -117,6 +117,7 @@ def test_a_total_is_found_below_more_rows_than_are_remembered(monkeypatch):
         ("% done,y\n1,2\n3,4\n", "% done/y"),
         ("who,where\nann,york\n", "who/where"),
         ("a,b\n", "a/b"),
+        ("Quarterly report\nhalo,canker,rain\nabsent,,\nabsent,,\n", "halo/canker/rain"),
         ("a,b\n\nx,name\ny,z\n", "a/b"),
         ("# Exported: today\n# By: me\nwho\nann\n", "who"),
         ("Quarterly report\nsky,wind\nclear,low\n", "sky/wind"),

@@ -136,8 +136,11 @@ def _first_of_table(rows: list[Record]) -> int:
         sample = _sample(rows, index + 1)
         if (headed and index < wide) or _is_remark(row, sample) or _is_detail(rows, index):
             continue
-        usual = Counter(len(other.filled) for other in sample.records).most_common(1)
-        narrow = bool(usual) and _is_narrow(row, usual[0][0]) and not _is_pair(rows, index)
+        following = rows[index + 1].filled.values()
+        usual = max(Counter(len(other.filled) for other in sample.records).most_common(1), default=(0, 0))[0]
+        if list(row.filled) == [0] and all(shape_of(cell) == "word" for cell in following):
+            usual = max(usual, len(following))  # A header may be much fuller than the rows below it.
+        narrow = _is_narrow(row, usual) and not _is_pair(rows, index)
         if not narrow:
             named = is_header(row, sample, None)
             return index if named or fallback is None else fallback

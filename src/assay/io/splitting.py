@@ -53,13 +53,11 @@ class Splitter:
     def _named(self, frame: pl.DataFrame, *, quoted: bool) -> pl.DataFrame:
         if self.fields > len(self.names):
             frame = frame[:, : len(self.names)]
+        if self.dialect.padded:
+            frame = frame.select(pl.all().str.strip_chars(" "))
         if self.dialect.padded or quoted:
-            cells = pl.all().str.strip_chars(" ") if self.dialect.padded else pl.all()
-            blank = frame.select((cells == "").any()).row(0) if not self.dialect.padded else [True] * frame.width
-            if any(blank):
-                names = [name for name, found in zip(frame.columns, blank, strict=True) if found]
-                cells = pl.col(names).str.strip_chars(" ") if self.dialect.padded else pl.col(names)
-                frame = frame.with_columns(pl.when(cells != "").then(cells))
+            blank = pl.col([found.name for found in frame.select((pl.all() == "").any()) if found.item()])
+            frame = frame.with_columns(pl.when(blank != "").then(blank))
         frame.columns = self.names
         return frame
 
@@ -85,18 +83,12 @@ class Splitter:
 
     def _all_accounted_for(self, block: bytes, frame: pl.DataFrame, quoted: bool) -> bool:
         """Whether cells, delimiters, quotes and line ends add up to the block's length, which no short row would."""
-        quote = self.dialect.quote
-        length = sum(frame.select(pl.all().str.len_bytes().sum()).row(0)) + frame.height * (
-            self.fields + (b"\r" in block)
-        )
+        quote, line_end = self.dialect.quote, 1 + (b"\r" in block)
+        length = sum(frame.select(pl.all().str.len_bytes().sum()).row(0)) + frame.height * (self.fields - 1 + line_end)
         if quoted:
             length += block.count(quote.encode())
-            if length != len(block) and (quote * 2).encode() in block:
-                length -= sum(frame.select(pl.all().str.count_matches(quote, literal=True).sum()).row(0))
-            elif (quote * 2).encode() in block and frame.select(
-                pl.any_horizontal(pl.all().str.contains(quote).any())
-            ).item():
-                return False
+        if quoted and (quote * 2).encode() in block:  # A quote inside a value has been counted twice.
+            length -= sum(frame.select(pl.all().str.count_matches(quote, literal=True).sum()).row(0))
         return bool(length == len(block))
 
     def _by_line(self, block: bytes, first: int, last: bool) -> tuple[Rows, bytes, int]:
