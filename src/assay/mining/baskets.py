@@ -34,8 +34,8 @@ class Baskets:
         """Lists of codes as a column of lists of items."""
         import pyarrow as pa
 
-        codes = pl.Series(name, pa.LargeListArray.from_arrays(lists.offsets, lists.items.view(np.uint32)))
-        return codes.list.eval(pl.lit(self.names).gather(pl.element()))
+        items = self.names.gather(lists.items.view(np.uint32)).to_arrow(compat_level=pl.CompatLevel.newest())
+        return pl.Series(pl.from_arrow(pa.LargeListArray.from_arrays(lists.offsets, items))).alias(name)
 
     def find(self, typed: object) -> list[int]:
         """The item that a user means, whatever its case and spacing, or else all the items of that column."""
