@@ -118,6 +118,8 @@ def test_one_column_with_marks_in_its_values(values):
 
 def test_decimal_commas_do_not_outvote_semicolons():
     assert cells("1,5;2,5\n3,5;4,5\n")[1:] == ["1,5/2,5", "3,5/4,5"]
+    for rows in ("x;1,5;5'7\"\n" * 40, "x;1,5;a\nx;2,5\n" * 20, 'x;1,5;"5\'7"""\n' * 40):
+        assert cells("k;v;h\n" + rows)[0] == "k/v/h"
     assert cells("id,tags\n1,a;b;c\n2,d;e;f\n") == ["id/tags", "1/a;b;c", "2/d;e;f"]
 
 

@@ -69,7 +69,9 @@ def _best(text: str, quote: str, suffix: str, expected: Expected | None) -> Dial
         return Dialect(WHOLE_LINES, quote)
     marks = [mark for mark in dict.fromkeys([stored or "\t", *_USUAL]) if mark in text and mark not in (SPACES, GAPS)]
     scores = {mark: _score(text, Dialect(mark, quote)) for mark in marks}
-    best = max(scores, key=scores.__getitem__, default=WHOLE_LINES)
+    close = [mark for mark in marks if scores[mark] > 0.6 * max(scores.values())]
+    named = [mark for mark in close if len(close) > 1 and _starts_with_names(text, Dialect(mark, quote))]
+    best = max(named or marks, key=scores.__getitem__, default=WHOLE_LINES)
     if scores.get(best, 0) < 1 or best == "|":
         for mark in (mark for mark in _RARE if mark in text):
             if _is_even(rows := _rows(text, Dialect(mark, quote))) and _is_rare_table(rows, mark):
@@ -111,11 +113,19 @@ def _score(text: str, dialect: Dialect) -> float:
     if not split or _is_one_column(rows, split, dialect):
         return 0
     even = sum(len(row.cells) == width for row in rows)
-    torn = sum(any(cell.count(dialect.quote) % 2 or "\t" in cell for cell in row.cells) for row in split)
+    torn = sum(bool(row.fault) for row in split)
     unsplit = sum(
         any(f"{dialect.quote}{mark}{dialect.quote}" in c for mark in NAMES for c in row.cells) for row in split[:20]
     )
     return max(0.01, (even + len(split) - torn / 2 - unsplit / 2) / (2 * len(rows)))
+
+
+def _starts_with_names(text: str, dialect: Dialect) -> bool:
+    """Whether the first row of the usual width is all words, none of which holds another delimiter."""
+    rows = _rows(text, dialect)
+    width = _width(rows)
+    cells = next((list(row.filled.values()) for row in rows if len(row.cells) >= max(2, width)), [])
+    return bool(cells) and all(shape_of(cell) == "word" and not set(cell) & set(_USUAL) for cell in cells)
 
 
 def _is_one_column(rows: list[Record], split: list[Record], dialect: Dialect) -> bool:
