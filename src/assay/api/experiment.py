@@ -76,7 +76,7 @@ def experiment(
     The folder `output` gets results.csv, report.html and each finished cell, from which a rerun resumes. For
     `E.yaml` it is `E.results` unless given; for a dict, nothing is written unless it is given.
 
-    >>> table = pl.DataFrame({"x": range(60), "y": ["low"] * 30 + ["high"] * 30})
+    >>> table = pl.DataFrame({"x": range(60), "y": ["low"] * 27 + ["high", "low"] * 3 + ["high"] * 27})
     >>> result = experiment({"data": {"ladder": table}, "target": "y", "models": ["majority", "tree"]})
     >>> result.standings.row(0)
     ('advisor', 'tree', 1, 0, 0)

@@ -80,6 +80,7 @@ def _constant(truth: NDArray[Any], rows: int, classes: bool) -> Answers:
 def _by_rules(problem: Problem, model: Any, prepared: Prepared) -> Answers:
     from assay.mining.rules import RuleOptions, learn
 
+    # The truth takes the place of the row numbers, whose name no feature can have.
     target = problem.target.column.but(name=ROW, dtype=pl.Int64(), kind="nominal", levels=None)
     frame = prepared.train.with_columns(pl.Series(ROW, prepared.truth))
     rules = learn(frame, Schema([*prepared.features, target]), RuleOptions(method=model), problem.table.seed)

@@ -82,13 +82,17 @@ def _fit_chart(predictions: pl.DataFrame) -> Chart:
 
 def experiment_blocks(standings: Standings) -> list[Block]:
     design, cells = standings.design, standings.cells
-    sizes = zip((design.data, design.recipes, design.models), ("data set", "recipe", "model"), strict=True)
+    sizes = (
+        count(len(design.data), "data set"),
+        count(len(design.recipes), "recipe"),
+        count(len(design.models), "model"),
+    )
     reused, failed = sum(cell.reused for cell in cells), sum(cell.error is not None for cell in cells)
     tally = f"{len(cells) - reused - failed:,} run, {reused:,} reused, {failed:,} failed."
     test = f"the corrected resampled t-test at {design.significance:g}"
     first = _name(standings, standings.contenders[0])
     return [
-        Text(tally, "warning" if failed else "plain", " × ".join(count(len(all_), n) for all_, n in sizes) + ":"),
+        Text(tally, "warning" if failed else "plain", " × ".join(sizes) + ":"),
         Section("Scores", [Text(f"▲ better and ▼ worse than {first}, by {test}.", "muted"), _score_grid(standings)]),
         Section(
             "Wins, ties and losses",
