@@ -3,6 +3,7 @@
 Each side gets its input in memory, in the form that it is quickest with, and must find as many results as assay does.
 """
 
+import time
 import warnings
 
 import numpy as np
@@ -14,8 +15,6 @@ import assay
 
 def timed_once(function):
     """For a slow peer that has nothing to compile."""
-    import time
-
     start = time.perf_counter()
     result = function()
     seconds = time.perf_counter() - start
@@ -42,6 +41,8 @@ def itemsets(job, baskets, support):
         "rusket fpgrowth": lambda: len(rusket.fpgrowth(marks, min_support=support)),
         "rusket eclat": lambda: len(rusket.eclat(marks, min_support=support)),
     }
+    if len(names) >= 1000:
+        del peers["rusket eclat"]  # With many items it is by far the slowest.
     times = {}
     for name, peer in peers.items():
         theirs, times[name] = timed_once(peer)

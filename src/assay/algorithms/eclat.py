@@ -123,41 +123,40 @@ def _project(
     wanted: Wanted, deepest: int, limits: Floats, spent: Floats, part: int, used: Offsets,
 ) -> tuple[Codes, Codes]:  # fmt: skip
     """Search below some items, each in a matrix of its own baskets."""
-    seen, met = np.zeros(len(codes), np.int32), np.empty(len(codes) + 1, np.int32)
-    local, own_codes = np.empty(len(codes), np.int32), np.empty(len(codes), np.int32)
+    seen, local = np.zeros(len(codes), np.int32), np.zeros(len(codes), np.int32)
+    frequent, own_codes = np.empty(len(codes), np.int32), np.empty(len(codes), np.int32)
+    met, rows = np.empty(len(lines), np.uint32), np.empty(len(lines), np.uint32)
     for root in range(first, last):
         if _over(spent, limits):
             break
-        distinct = 0
-        for occurrence in range(starts[root], starts[root + 1]):
-            at = _start(lines, places[occurrence], wanted.kind)
-            while lines[at] >= 0:
-                met[distinct] = lines[at]
-                distinct += seen[lines[at]] == 0
-                seen[lines[at]] += 1
-                at += 1
-        size = own = 0
+        end = found = size = own = 0
+        for row in range(starts[root + 1] - starts[root]):
+            at = _start(lines, places[starts[root] + row], wanted.kind)
+            while lines[np.uint64(at)] >= 0:
+                met[np.uint64(end)], rows[np.uint64(end)] = lines[np.uint64(at)], row
+                at, end = at + 1, end + 1
+        for at in range(end):
+            seen[met[at]] += 1
+            if seen[met[at]] == wanted.least:
+                frequent[found] = met[at]
+                found += 1
         for side in range(-1, 2):  # Rarer items, then the root, then commoner ones.
             own = size if side == 0 else own
-            for at in range(distinct):
-                rank = met[at]
-                if (rank > root) - (rank < root) == side:
-                    local[rank] = size if seen[rank] >= wanted.least else -1
-                    own_codes[size] = codes[rank]
-                    size += seen[rank] >= wanted.least
-                    seen[rank] = 0
+            for at in range(found):
+                if (frequent[at] > root) - (frequent[at] < root) == side:
+                    own_codes[size] = codes[frequent[at]]
+                    size = local[frequent[at]] = size + 1
         words = (starts[root + 1] - starts[root] + 63) // 64
         if 8 * size * words > limits[BYTES]:
             spent[part, BYTES] = np.inf
             break
-        covers = np.zeros((size, words), np.uint64)
-        for occurrence in range(starts[root], starts[root + 1]):
-            at = _start(lines, places[occurrence], wanted.kind)
-            while lines[at] >= 0:
-                if local[lines[at]] >= 0:
-                    add(covers, local[lines[at]], occurrence - starts[root])
-                at += 1
-        heads, items = _descend(covers, own_codes, own, heads, items, wanted, deepest, limits, spent, part, used)
+        covers = np.zeros((size + 1, words), np.uint64)  # Infrequent items go to line 0, which saves a branch.
+        for at in range(end):
+            add(covers, local[met[at]], rows[at])
+            seen[met[at]] = 0
+        for at in range(found):
+            local[frequent[at]] = 0
+        heads, items = _descend(covers[1:], own_codes, own, heads, items, wanted, deepest, limits, spent, part, used)
     return heads, items
 
 

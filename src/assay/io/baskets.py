@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import chain
 from os import PathLike
 from typing import Any, NamedTuple
 
@@ -76,14 +77,16 @@ def _is_heading(first: pl.Series, rest: pl.Series) -> bool:
 
 def listed_baskets(baskets: Iterable[Iterable[Any]]) -> Listed:
     """Baskets that Python holds. An empty one counts."""
+    import pyarrow as pa
+
     lists: list[Any] = list(baskets)
     if odd := [kind for kind in set(map(type, lists)) if issubclass(kind, str | bytes) or not hasattr(kind, "__len__")]:
         raise AssayError(f'a basket is a list of items, as in [["tea", "jam"], ["tea"]], not a {odd[0].__name__}.')
-    flat: list[Any] = []
-    for basket in lists:
-        flat.extend(basket)
-    try:
-        items = pl.Series(flat)
-    except (TypeError, ValueError, OverflowError):
-        items = pl.Series([None if item is None or item != item else str(item) for item in flat], dtype=pl.String)
-    return Listed(items, pl.Series(list(map(len, lists)), dtype=pl.Int64), "the baskets")
+    try:  # Items are nearly always text or whole numbers, which Arrow takes in one pass once it is told which.
+        in_text = isinstance(next(chain.from_iterable(lists), ""), str)
+        nested = pa.array(lists, pa.large_list(pa.string_view()) if in_text else None)
+        items, lengths = pl.Series(nested.values), pl.Series(nested.value_lengths())
+    except (pa.ArrowException, OverflowError):
+        texts = [None if item is None or item != item else str(item) for item in chain.from_iterable(lists)]
+        items, lengths = pl.Series(texts, dtype=pl.String), pl.Series(list(map(len, lists)))
+    return Listed(items, lengths, "the baskets")

@@ -49,13 +49,15 @@ def labelled(values: pl.Series) -> CodedColumn:
 
 def encoded(values: pl.Series) -> tuple[pl.Series, Codes]:
     """The distinct values, sorted, and the place of each value among them; -1 for a gap."""
-    labels = values.unique().drop_nulls().sort()
-    places = values.cast(pl.Enum(labels)).to_physical() if values.dtype == pl.String else _places(labels, values)
-    return labels, places.cast(pl.Int32).fill_null(-1).to_numpy(writable=True)
-
-
-def _places(labels: pl.Series, values: pl.Series) -> pl.Series:
-    return values.replace_strict(labels, pl.int_range(len(labels), dtype=pl.Int32, eager=True), default=None)
+    if values.dtype == pl.Null:
+        return values.clear(), np.full(len(values), -1, np.int32)
+    if values.dtype.is_float():
+        values = values.replace(-0.0, 0.0)
+    found = values.to_arrow(compat_level=pl.CompatLevel.newest()).dictionary_encode()
+    labels = pl.Series(found.dictionary)
+    order, places = labels.arg_sort(), np.full(len(labels) + 1, -1, np.int32)
+    places[order.to_numpy()] = np.arange(len(labels))
+    return labels.gather(order), places.take(found.indices.fill_null(-1).to_numpy())
 
 
 def binned(values: pl.Series, bins: int) -> CodedColumn:
