@@ -25,6 +25,7 @@ def baskets_in(folder, content, **options):
         "\n  whole milk , thé ,\n \njam\n,thé,, jam,\tegg\n",
         '"whole milk", "thé" ,""\n"jam"\n""\nthé,"jam",egg,\n',
         '"whole milk" thé \njam\nthé   jam egg\t\n',
+        '"whole\r\nmilk",the\u0301\r\njam\r\nthé,jam,egg',
         "sep=;\nwhole milk;thé\njam\nthé;jam;egg\n",
         "whole milk,thé\njam\nthé,jam,egg\n".encode("utf-16"),
         gzip.compress("whole milk,thé\njam\nthé,jam,egg\n".encode(), mtime=0),

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from itertools import chain
 from os import PathLike
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import polars as pl
 
@@ -14,6 +15,7 @@ from assay.io.decoding import read_utf8
 _SEPARATORS = "\t;,|"
 """In the order in which they win a tie: a comma is likelier inside an item than a tab or a semicolon is."""
 _QUOTED = r'"(?:[^"]|"")*"'
+_QUOTED_FIELD = re.compile(rf'(?<![^{_SEPARATORS}\n])"(?:[^"]|"")*+"(?![^{_SEPARATORS}\r\n])')
 _HEADING = re.compile(r"(?i)(?:item|product|article|column)(?:\(?s\)?|[ _]?\d+)")
 
 
@@ -29,11 +31,13 @@ def read_baskets(
 ) -> Listed:
     """The baskets of a text file. A line with no item is no basket. A `header_row` of 0 says that there is none."""
     content, source = read_utf8(path, encoding)
-    lines = pl.Series(content.decode().split("\n")[header_row or 0 :], dtype=pl.String).str.strip_chars()
+    whole, quoted = normalize("NFC", content.decode()), b'"' in content
+    if quoted:  # A line break inside quotes ends no basket.
+        whole = _QUOTED_FIELD.sub(lambda field: " ".join(field[0].splitlines()), whole)
+    lines = pl.Series(whole.split("\n")[header_row or 0 :], dtype=pl.String).str.strip_chars()
     lines = lines.filter(lines != "")
     if len(lines) and (hint := re.fullmatch(r"sep=(.)", lines[0])):
         lines, delimiter = lines[1:], delimiter or hint[1]
-    quoted = b'"' in content
     separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(delimiter or "", delimiter) or _separator(lines, quoted)
     if len(separator) != 1:
         raise UsageError(f'--delimiter is one character, "tab" or "space", not "{separator}".')
