@@ -43,5 +43,5 @@ def compare(name, frame):
 def run(scale):
     for rows in (5_000, 10_000):
         yield from compare("loans", loans(int(rows * scale)))
-    for name in ("phoneme", "banana"):
+    for name in ("phoneme", "banana", "mushroom"):
         yield from compare(name, keel_table(name))
