@@ -3,12 +3,14 @@
 import polars as pl
 
 from assay.advisor.draft import Draft
+from assay.advisor.evidence import MOST_SEARCHED
 from assay.core.conditions import sql_name
 from assay.core.findings import Finding
+from assay.core.step import Step
 from assay.profiling import combinations, derived
 from assay.profiling.codes import find_mixed_patterns, named_like_code
 from assay.profiling.links import MOST_COLUMNS, Link, find_links
-from assay.profiling.misplaced import find_coarse_codes, find_misplaced
+from assay.profiling.misplaced import find_coarse_codes, find_misplaced, label_counts
 from assay.profiling.numbers import find_negatives, find_shifted_points, spreads
 from assay.profiling.repeats import find_conflicts, find_near_duplicates, find_repeated_keys
 from assay.steps.repair.checks import Check, CheckCombinations
@@ -16,7 +18,6 @@ from assay.steps.repair.conflicts import ResolveConflicts
 from assay.steps.repair.duplicates import Dedupe
 from assay.steps.repair.edits import Recode
 
-_MOST_LABELS = 2_000
 _MOST_OF_A_KIND = 5
 
 
@@ -33,8 +34,9 @@ def advise_checks(draft: Draft) -> None:
 def _advise_numbers(draft: Draft) -> None:
     table, features = draft.table, draft.table.schema.features
     numbers = [c.name for c in features if c.kind == "numeric" and c.is_number and not named_like_code(c.name)]
-    negatives, shifted = [], []
-    for spread in spreads(table, draft.sample, numbers):
+    negatives: list[tuple[Step, Finding]] = []
+    shifted: list[tuple[Step, Finding]] = []
+    for spread in spreads(table, draft.sample, numbers[:MOST_SEARCHED]):
         if len(negatives) < _MOST_OF_A_KIND and (finding := find_negatives(table, spread)):
             negatives.append((Check(rule=f"{sql_name(spread.name)} >= 0", action="missing"), finding))
         if len(shifted) < _MOST_OF_A_KIND and (points := find_shifted_points(table, spread)):
@@ -52,10 +54,15 @@ def _advise_numbers(draft: Draft) -> None:
 def _advise_labels(draft: Draft, links: list[Link]) -> None:
     table, sample = draft.table, draft.sample
     labels = [c for c in table.schema.features if c.is_label and c.dtype != pl.Null][:MOST_COLUMNS]
-    texts = [c.name for c in labels if c.dtype == pl.String and sample[c.name].n_unique() <= _MOST_LABELS]
-    counts = {name: dict(found.iter_rows()) for name, found in table.counts(texts, _MOST_LABELS).items()}
+    texts = [c.name for c in labels if c.dtype == pl.String]
+    counts = label_counts(table, sample, texts)
+    strings = [c.name for c in table.schema if c.role != "target" and c.dtype == pl.String]
     coarse = [finding for name, values in counts.items() if (finding := find_coarse_codes(name, values))]
-    patterns = [f for f in find_mixed_patterns(table, sample) if all(f.columns != other.columns for other in coarse)]
+    patterns = [
+        f
+        for f in find_mixed_patterns(table, sample, strings[:MOST_SEARCHED])
+        if all(f.columns != other.columns for other in coarse)
+    ]
     for finding in (*find_misplaced(table, counts, links), *coarse, *patterns):
         draft.note(finding)
     for finding in combinations.find_odd_combinations(table, sample, [c.name for c in labels]):

@@ -1,22 +1,26 @@
 """What the advisor knows about typing errors in a table, shared by its spelling and dependency repairs."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import polars as pl
 
 from assay.advisor.draft import Draft
 from assay.advisor.values import Parses
 from assay.algorithms.slips import LETTERS
+from assay.algorithms.spelling import Survey
 from assay.core.findings import Finding
 from assay.core.wording import show
 from assay.profiling.codes import is_number_code
 from assay.profiling.dependencies import Dependency, check_dependency, established_values, worth_checking
 from assay.profiling.links import MOST_COLUMNS, find_links
 from assay.profiling.misspellings import Misspellings, find_misspellings
-from assay.profiling.witnesses import vouched_for
+from assay.profiling.witnesses import systematic, vouched_for
 
 Change = tuple[str, str, int]
 """An old value, the new one, and the number of rows."""
+MOST_SEARCHED = 300
+"""Wrong values are looked for in this many columns of text, and as many of numbers."""
 _LISTED = 12
 _FEW_VALUES = 30
 
@@ -30,6 +34,7 @@ class Evidence:
         self._dependencies: dict[tuple[tuple[str, ...], str, float], Dependency | None] = {}
         self._established: dict[str, frozenset[str]] = {}
         schema, sample = draft.table.schema, draft.sample
+        self._sample = sample
         keys = [c.name for c in schema if c.role != "target" and (c.dtype == pl.String or c.dtype.is_integer())]
         if len(keys) > MOST_COLUMNS:
             keys.sort(key=lambda name: schema[name].dtype != pl.String)
@@ -44,6 +49,7 @@ class Evidence:
         self.unparsed = {n: list(parses.unparsed.get(n, ())) for n in parses.columns if n not in self.codes}
         """For columns of numbers and dates, the only values that may be changed."""
         self.texts = [c.name for c in schema.features if c.dtype == pl.String and self.unparsed.get(c.name, True)]
+        del self.texts[MOST_SEARCHED:]
         mendable = [c.name for c in schema.features if c.name in self.codes] + self.texts
         self.links = find_links(sample, keys, list(dict.fromkeys(mendable)), draft.table.seed)
         # A column of a few values, none like another, has no typing errors to explain a loose dependency.
@@ -79,9 +85,7 @@ class Evidence:
 
     def misspellings(self, name: str, ignore_numbers: bool) -> Misspellings | None:
         if (name, ignore_numbers) not in self._surveys:
-            found = find_misspellings(
-                self._draft.table, self._draft.sample, name, self.unparsed.get(name), ignore_numbers
-            )
+            found = find_misspellings(self._draft.table, self._sample, name, self.unparsed.get(name), ignore_numbers)
             self._surveys[name, ignore_numbers] = found
         return self._surveys[name, ignore_numbers]
 
@@ -96,10 +100,18 @@ class Evidence:
         self._surveys = {subject: found for subject, found in self._surveys.items() if subject[0] != name}
         self._dependencies = {s: found for s, found in self._dependencies.items() if name not in (*s[0], s[1])}
 
+    def merged(self, surveyed: Misspellings, olds: Collection[str]) -> None:
+        """Like `changed`, but what is left of the survey is known without counting again."""
+        self.changed(surveyed.column)
+        left = Survey([merge for merge in surveyed.found.merges if merge.old not in olds], surveyed.found.strangers)
+        self._surveys[surveyed.column, surveyed.ignore_numbers] = replace(surveyed, found=left)
+
     def vouched_for(self, name: str, changes: Sequence[Change]) -> set[str]:
-        """The old values that other cells of their rows show to be right."""
+        """The old values that look right after all, by their rows' other cells or by their likeness to each other."""
         pairs = [(old, new) for old, new, _ in changes]
-        return vouched_for(self._draft.table, name, pairs, self.links, self.established)
+        return systematic(pairs) | vouched_for(
+            self._draft.table, self._sample, name, pairs, self.links, self.established
+        )
 
 
 def listed(changes: Sequence[Change], most: int = _LISTED) -> str:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal, get_args
 
 Grade = Literal["swaps", "keys", "letters", "short", "any"]
@@ -36,6 +37,7 @@ def folded(text: str) -> str:
     return " ".join(text.lower().split())
 
 
+@lru_cache(maxsize=1 << 14)
 def slip(typed: str, meant: str) -> Slip | None:
     """How `typed` differs from `meant`, or None if they are not alike.
 
@@ -101,11 +103,18 @@ def _replaced(typed: str, meant: str, at: int) -> int:
         return KEYS if joiners and len(meant) >= _LONG_WORD and 0 < at < len(meant) - 1 else ANY
     if len(word) == 1 or (_NOTATION.fullmatch(seen) and _NOTATION.fullmatch(word)):
         return ANY
-    if right.isdigit() or len(word or seen) < _LONG_WORD:
+    if right.isdigit():
         return SHORT
+    if len(word or seen) < _LONG_WORD:
+        return _in_short_word(word, meant)
     if last:  # Maria and Mario, groupa and groupb.
         return LETTERS
     return KEYS if not seen or not word or _neighbours(wrong, right) or len(meant) >= _LONG_VALUE else LETTERS
+
+
+def _in_short_word(word: str, meant: str) -> int:
+    """Two long values that differ by one letter are seldom both real, unless that letter is in an abbreviation."""
+    return LETTERS if len(word) > 2 and len(meant) >= _LONG_VALUE and word.upper() not in meant else SHORT
 
 
 def _neighbours(one: str, other: str) -> bool:
@@ -123,13 +132,15 @@ def _lengthened(typed: str, meant: str, at: int) -> int:
         inside = before.isalpha() and after.isalpha()
         joiner = extra in _JOINERS and before and not _beside_digit(longer, at) and (after or extra == ".")
         return ANY if not (inside or joiner) else KEYS if len(shorter) >= _LONG_WORD else SHORT
+    if len(word) == 1 and after.isalpha():  # eBook and Book.
+        return SHORT
     rest = _word(shorter, at - 1 if last else at)[0]
     negated = extra == "a" and not before.isalpha() and len(word) > 6  # Typical and atypical.
     lettered = len(word) == 1 or (len(word) == 2 and (longer is typed or len(longer) > 2))
     if negated or lettered or (_NOTATION.fullmatch(word) and _NOTATION.fullmatch(rest)):
         return ANY
     if len(word) < _LONG_WORD:
-        return SHORT
+        return _in_short_word(rest, meant)
     return KEYS if extra == before or (before.isalpha() and not last) else LETTERS
 
 

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from statistics import median
 
 from assay.algorithms.slips import LETTERS, SHORT, Slip, folded, slip
@@ -47,13 +48,12 @@ class Vocabulary:
         needed = rows * self.ratio * min(math.sqrt(rows), 10)
         return min(bisect_right(self._falling, -needed), _MOST_TARGETS)
 
-    def alike(self, value: str, among: int) -> list[Merge]:
-        """Those of the `among` most frequent values that this one resembles: the nearest, then the most frequent."""
+    def alike(self, value: str, among: int, most: int) -> list[Merge]:
+        """Those of the `among` most frequent values within `most` edits that it resembles, nearest first."""
         from rapidfuzz.distance import OSA
         from rapidfuzz.process import extract
 
-        most = max(1, 2 * len(value) // 5)
-        near = extract(folded(value), self._folded[:among], scorer=OSA.distance, score_cutoff=most, limit=6)
+        near = extract(folded(value), self._folded[:among], scorer=OSA.distance, score_cutoff=most, limit=8)
         others = (self._values[place] for _, _, place in near if self._values[place] != value)
         found = [
             Merge(value, other, self.counts.get(value, 1), self.counts[other], how)
@@ -64,13 +64,18 @@ class Vocabulary:
 
     def nearest(self, value: str) -> Merge | None:
         """The frequent value that is most like this one, if any is."""
-        return next(iter(self.alike(value, self.outnumbering(self.counts.get(value, 1)))), None)
+        among = self.outnumbering(self.counts.get(value, 1))
+        found = self.alike(value, among, 1) or (len(value) > 4 and self.alike(value, among, 2 * len(value) // 5))
+        return found[0] if found else None
 
     def is_clear(self, merge: Merge, misspelt: Mapping[str, object]) -> bool:
         """Whether no other value could as well be the one that was meant."""
+        from rapidfuzz.distance import OSA
+
+        most = max(OSA.distance(folded(merge.old), folded(merge.new)), 1)
         rivals = sum(
             rival.new_rows
-            for rival in self.alike(merge.old, len(self._values))
+            for rival in self.alike(merge.old, len(self._values), most)
             if rival.new != merge.new and rival.slip.edits <= merge.slip.edits and rival.new not in misspelt
             if rival.new_rows > 1 or merge.slip.grade == SHORT
         )
@@ -104,6 +109,13 @@ class Survey:
             if (self.strangers + 1) * chance <= _TOLERATED * leniency * found and (grade < SHORT or found > 3):
                 passing = grade
         return passing
+
+
+@lru_cache(maxsize=16)
+def survey_of(counts: tuple[tuple[str, int], ...], ratio: float) -> Survey:
+    """The survey of all rare values. It is kept, since a step that the advisor proposes asks for the same one."""
+    words = Vocabulary(dict(counts), ratio)
+    return survey(words, words.rare())
 
 
 def survey(words: Vocabulary, values: Iterable[str]) -> Survey:

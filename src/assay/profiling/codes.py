@@ -39,9 +39,8 @@ def is_number_code(values: pl.Series) -> bool:
     return bool(length >= 5 and text.str.contains(r"00$|^(19|20)\d\d[01]\d").sum() < 0.5 * len(text))
 
 
-def find_mixed_patterns(table: Table, sample: pl.DataFrame) -> list[Finding]:
+def find_mixed_patterns(table: Table, sample: pl.DataFrame, names: list[str]) -> list[Finding]:
     """Codes that are written in another pattern than most of their column, such as 9999 among 99999."""
-    names = [c.name for c in table.schema if c.role != "target" and c.dtype == pl.String]
     some = sample.select(names).gather_every(1 + sample.height // _LOOKED_AT)
     coded = some.select((pl.all().str.contains("[0-9]") & (pl.all().str.len_bytes() <= _LONGEST)).mean())
     found = (_mixed(table, some[c.name]) for c in coded if (c.item() or 0) >= 0.9)
@@ -57,7 +56,7 @@ def _mixed(table: Table, some: pl.Series) -> Finding | None:
     seen = some.drop_nulls().to_frame().select(_pattern(name).alias("value")).to_series().value_counts()
     usual, rows = seen.sort("count", "value", descending=[True, False]).row(0)
     # Names say that a column holds codes of one kind. Without that, only a pattern that nearly all follow shows it.
-    if rows < (0.6 if _CODE_NAME.search(name) else 0.95) * seen["count"].sum() or rows < 5 or len(usual) < 4:
+    if rows < (0.6 if _CODE_NAME.search(name) else 0.95) * some.count() or rows < 5 or len(usual) < 4:
         return None
     if re.fullmatch(r"9+[.,]9+", usual) or (len(usual) < 6 and re.fullmatch("9+-9+", usual)):
         return None  # Decimals and ranges are not codes.

@@ -13,7 +13,7 @@ from assay.core.tallies import key_names, tally
 from assay.profiling.links import Link
 
 _KEYS_A_COLUMN = 3
-_ROWS_IN_ALL = 6_000_000
+_ROWS_IN_ALL = 900_000
 _MOST_STRAYS = 50_000
 
 
@@ -82,7 +82,9 @@ def worth_checking(links: Sequence[Link], tidy: Collection[str], rows: int) -> l
         close.sort(key=lambda link: -(link.agreement + 0.1 * link.coverage))
         ranked += [(place, link.agreement == 1, -link.lift, link) for place, link in enumerate(close[:_KEYS_A_COLUMN])]
     ranked.sort(key=lambda entry: entry[:3])
-    return [entry[3] for entry in ranked[: min(max(_ROWS_IN_ALL // max(rows, 1), 10), 100)]]
+    passes = _ROWS_IN_ALL // max(rows, 1)
+    broken, exact = ([link for _, whole, _, link in ranked if whole == wanted] for wanted in (False, True))
+    return broken[: min(max(passes, 10), 100)] + exact[: min(passes, 50)]
 
 
 def established_values(table: Table, keys: Sequence[str], column: str) -> frozenset[str]:

@@ -122,7 +122,7 @@ def _multiples(
         within = 2 * slack[name] + (abs(factor) * slack[source] if slack[source] < 0.5 else 0)
         if sum(abs(b - factor * a) <= within for a, b in pairs) >= 0.75 * len(pairs) and abs(factor - 1) > 0.001:
             ratios = (values[name] / values[source]).filter(values[source].abs() >= values[source].abs().median())
-            factor = float(f"{ratios.median():.7g}")
+            factor = float(format(ratios.median(), ".7g"))
             if max(b for _, b in pairs) - min(b for _, b in pairs) > 20 * within:
                 sql, words = f"{factor} * {sql_name(source)}", f"{factor:g} * {plain(source)}"
                 yield Formula(name, (source,), factor * pl.col(source), sql, words, float(f"{within:.2g}"))
@@ -136,7 +136,7 @@ def _calendar(some: pl.DataFrame, numbers: list[str], dates: list[str]) -> Itera
     for name in stated:
         for date in dates:
             yield Formula(name, (date,), *years[date], f"the year of {plain(date)}", 0)
-    years |= {name: (pl.col(name), sql_name(name)) for name in stated}
+    years |= {name: (pl.col(name).cast(pl.Float64), sql_name(name)) for name in stated}
     spread = some.select(pl.col(numbers).std()).row(0, named=True)
     for age in [name for name in numbers if "age" in name.lower() and 0 < middle[name] < 110 and spread[name] > 3][:3]:
         for (born, (start, first)), (then, (end, last)) in permutations(years.items(), 2):

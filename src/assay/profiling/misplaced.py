@@ -1,7 +1,7 @@
 """Rare labels that belong somewhere else: in the next column, or at another level of a hierarchy."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 import polars as pl
@@ -14,9 +14,22 @@ from assay.profiling.links import Link
 
 Counts = Mapping[str, Mapping[str, int]]
 """For each column of labels, the rows of each value."""
+_MOST_LABELS = 2_000
 _CATCH_ALL = re.compile(
     r"(?i)\W*(others?|othr?|none|no|yes|unknown|unk|na|n/a|misc|all|missing|empty|true|false|[\d.]*|.)\W*"
 )
+
+
+def label_counts(table: Table, sample: pl.DataFrame, names: list[str]) -> Counts:
+    """Of the columns that, in the sample, share a value with another or have codes with levels."""
+    seen = {name: values for name in names if len(values := sample[name].drop_nulls().unique()) <= _MOST_LABELS}
+    homes = Counter(value for values in seen.values() for value in values if not _CATCH_ALL.fullmatch(value))
+    wanted = [
+        name
+        for name, values in seen.items()
+        if any(homes[value] == 2 for value in values) or values.str.contains(r"[./>:-]\d\w*$").sum() > len(values) / 2
+    ]
+    return {name: dict(found.iter_rows()) for name, found in table.counts(wanted, _MOST_LABELS).items()}
 
 
 def _is_rare(rows: int, among: Mapping[str, int]) -> bool:
@@ -36,20 +49,20 @@ def find_misplaced(table: Table, counts: Counts, links: Sequence[Link]) -> list[
     above = {(link.key, link.column) for link in links if link.agreement >= 0.9 and link.lift >= 0.5}
     places = {name: place for place, name in enumerate(table.schema.names)}
     found = []
-    for pair, values in shared.items():
+    for pair, strays in shared.items():
         for name, home in (pair, pair[::-1]):
             here, there = counts[name], counts[home]
-            rows = sum(here[value] for value in values)
+            rows = sum(here[value] for value in strays)
             # Two columns that share their common values are just two columns of one kind.
-            if not _is_rare(rows, here) or any(there[value] < 5 * here[value] for value in values):
+            if not _is_rare(rows, here) or any(there[value] < 5 * here[value] for value in strays):
                 continue
             if (name, home) in above and len(here) > len(there):
                 message = (
-                    f"{plain(name)} has {count(rows, 'value')} of the level above, {plain(home)}: {listing(values)}."
+                    f"{plain(name)} has {count(rows, 'value')} of the level above, {plain(home)}: {listing(strays)}."
                 )
                 found.append(Finding("wrong_level", (name,), message, rows, "consistency"))
             elif abs(places[name] - places[home]) == 1:
-                found += _slid(table, name, home, values, [value for value, times in there.items() if times > 1])
+                found += _slid(table, name, home, strays, [value for value, times in there.items() if times > 1])
     return found
 
 

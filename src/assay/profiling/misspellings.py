@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from assay.algorithms.slips import SHORT
-from assay.algorithms.spelling import MOST_VALUES, NUMBER, Survey, Vocabulary, survey
+from assay.algorithms.spelling import MOST_VALUES, NUMBER, Survey, Vocabulary, survey, survey_of
 from assay.core.table import Table
 
 RATIO = 5
@@ -48,7 +48,7 @@ def find_misspellings(
     rare = words.rare()
     if not rare or (unparsed is None and len(rare) > 2 * _PROBED and _is_open(words, rare)):
         return None
-    found = survey(words, rare)
+    found = survey_of(tuple(counts.rows()), RATIO)
     merges = [merge for merge in found.merges if merge.keeps_numbers or not ignore_numbers]
     if unparsed is None:
         return Misspellings(name, ignore_numbers, Survey(merges, found.strangers))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from assay.core.findings import Finding
-from assay.core.names import plain
+from assay.core.names import HIDDEN, plain
 from assay.core.table import Table
 from assay.core.wording import count, listing, show
 
@@ -15,13 +15,15 @@ _SHARES = (0.05, 0.1, 0.5)
 _FAR = 4.5
 """A value this many times the median, or as many times smaller, may be a power of ten out."""
 _MOST_SHIFTED = 50
+_NEAR = f"{HIDDEN}near"
 
 
 @dataclass(frozen=True)
 class Spread:
-    """A column's extremes in all rows, and quantiles of its positive values in a sample."""
+    """A column's extremes in all rows, and from a sample its share of negative values and quantiles of the positive."""
 
     name: str
+    negative_share: float
     least: float
     most: float
     low: float
@@ -40,15 +42,15 @@ def spreads(table: Table, sample: pl.DataFrame, names: list[str]) -> list[Spread
         values = column.filter(column > 0).sort()
         if (size := len(values)) >= 8:
             places = [math.ceil(share * (size - 1)) for share in _SHARES] + [math.floor(0.95 * (size - 1))]
-            found.append(
-                Spread(column.name, *map(float, (least[column.name], most[column.name], *values.gather(places))))
-            )
+            negative = (column < 0).sum() / column.count()
+            figures = (negative, least[column.name], most[column.name], *values.gather(places))
+            found.append(Spread(column.name, *map(float, figures)))
     return found
 
 
 def find_negatives(table: Table, spread: Spread) -> Finding | None:
     """A few negative values as large as the positive ones. Small ones are just the tail of a column that crosses 0."""
-    if spread.least >= 0:
+    if spread.least >= 0 or spread.negative_share > 0.12:
         return None
     name = spread.name
     rows = table.matching({"negative": pl.col(name) < 0, "all": pl.col(name).is_not_null()})
@@ -67,7 +69,7 @@ def find_negatives(table: Table, spread: Spread) -> Finding | None:
 def find_shifted_points(table: Table, spread: Spread) -> tuple[Finding, dict[float, float]] | None:
     """Values far from a tight column that a power of ten would put among the others, each with that correction."""
     name, low, high = spread.name, spread.median / _FAR, spread.median * _FAR
-    if spread.high > 4 * spread.low or spread.high == spread.low or (low <= spread.least and spread.most <= high):
+    if spread.high > 3.5 * spread.low or spread.high == spread.low or (low <= spread.least and spread.most <= high):
         return None
     value = pl.col(name)
     far = table.where((value > high) | ((value > 0) & (value < low)))
@@ -76,10 +78,11 @@ def find_shifted_points(table: Table, spread: Spread) -> tuple[Finding, dict[flo
     odd = far.counts([name], _MOST_SHIFTED + 1)[name]
     if odd.height > _MOST_SHIFTED:
         return None
-    near = table.where(value.is_between(low, high)).moments([name])[name]
+    near = table.derive({_NEAR: pl.when(value.is_between(low, high)).then(value)}).moments([_NEAR])[_NEAR]
     mended = {}
     for wrong, rows in odd.iter_rows():
-        apart = wrong >= 2 * near.max or wrong <= near.min / 2  # The end of a long tail is not apart from the rest.
+        apart = wrong >= 3 * near.max or wrong <= near.min / 3  # The end of a long tail is not apart from the rest.
+        apart = apart and abs(wrong - near.mean) >= 3.5 * near.std
         pointed = wrong > high or wrong != round(wrong)  # A small whole number has no point to misplace.
         if apart and pointed and math.isfinite(wrong) and rows <= 3 and set(f"{wrong:g}") - set("9."):
             right = float(f"{wrong / 10 ** round(math.log10(wrong / spread.median)):.12g}")

@@ -10,11 +10,11 @@ from assay.algorithms.conflicts import settle
 from assay.algorithms.matching import comparable, originals, similar_rows
 from assay.algorithms.slips import SHORT, slip
 from assay.core.findings import Finding
+from assay.core.kinds import named_like_id
 from assay.core.names import ROW, plain
 from assay.core.table import Table
 from assay.core.tallies import key_names, tally
 from assay.core.wording import count, listing, percent
-from assay.profiling.codes import named_like_code
 from assay.profiling.links import Link
 
 _MOST_COLUMNS = 40
@@ -32,11 +32,7 @@ def find_near_duplicates(table: Table, sample: pl.DataFrame) -> tuple[Finding, l
     names = [c.name for c in table.schema if c.role != "id" and c.kind != "other" and c.dtype != pl.Null][
         :_MOST_COLUMNS
     ]
-    names = [
-        name
-        for name in names
-        if not (rows[name].dtype.is_integer() and rows[name].is_sorted() and rows[name].is_unique().all())
-    ]
+    names = [name for name in names if not (rows[name].dtype.is_integer() and rows[name].is_unique().all())]
     texts = [rows[name] for name in names if rows[name].dtype == pl.String]
     naming = [
         c.name for c in texts if c.n_unique() >= 0.6 * len(c) and c.str.contains(r"\p{L}{3}").sum() >= 0.8 * len(c)
@@ -76,12 +72,12 @@ def _is_slip(a: str, b: str) -> bool:
 
 
 def find_repeated_keys(table: Table, sample: pl.DataFrame) -> list[Finding]:
-    """Columns that are named or declared as keys and are unique but for a few values."""
+    """Columns that are named or declared as ids and are unique but for a few values."""
     names = [
         c.name
         for c in table.schema
         if (c.dtype == pl.String or c.dtype.is_integer()) and c.role != "target"
-        if c.role == "id" or (named_like_code(c.name) and sample[c.name].n_unique() >= 0.9 * sample.height)
+        if c.role == "id" or (named_like_id(c.name) and sample[c.name].n_unique() >= 0.9 * sample.height)
     ]
     distinct, gaps, found = table.distinct(names), table.missing(names), []
     for name in names:
@@ -113,17 +109,19 @@ def find_conflicts(table: Table, links: Sequence[Link]) -> Conflicts | None:
         own = [link for link in links if link.key == key and link.pairs >= 20]
         sources = [k.column for k in own if k.agreement <= 0.1 * k.chance and k.chance * k.pairs >= 5]
         sources = [name for name in sources if table.schema[name].dtype == pl.String]
-        disputed = [k.column for k in own if k.chance <= 0.2 and k.lift >= 0.2 and k.column not in settled_by_others]
+        disputed = [k.column for k in own if k.chance <= 0.2 and k.lift >= 0.2 and k.agreement < 0.9]
+        disputed = [name for name in disputed if name not in settled_by_others]
         if sources and len(disputed) >= 2:
             options.append((sum(k.lift for k in own if k.column in disputed), key, sources[0], disputed))
     if not options:
         return None
     _, key, source, columns = max(options)
     settled = [settle(tally(table, [key], name), key_names([key])) for name in columns]
-    cells = sum(int(s["voters"].sum() - s["votes"].sum()) for s in settled)
+    voters = sum(int(s["voters"].sum()) for s in settled)
+    cells = voters - sum(int(s["votes"].sum()) for s in settled)
     message = (
         f"Rows with the same {plain(key)} come from different values of {plain(source)}, and disagree on "
         f"{listing(columns, 4, quote=False)}: {count(cells, 'value')} "
-        f"({percent(cells / sum(int(s['voters'].sum()) for s in settled))}) differ from their key's most frequent one."
+        f"({percent(cells / voters)}) differ from their key's most frequent one."
     )
     return Conflicts(key, source, columns, Finding("conflicts", tuple(columns), message, cells, "consistency"))

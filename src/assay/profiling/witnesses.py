@@ -1,4 +1,4 @@
-"""Asks a row's other cells whether a value that looks misspelt is really a different thing."""
+"""Signs that a value which looks misspelt is really a different thing."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
@@ -10,10 +10,22 @@ from assay.core.table import ROWS, Table
 from assay.profiling.links import Link
 
 _MOST_WITNESSES = 6
+_ENOUGH_ROWS = 10
+
+
+def systematic(changes: Sequence[tuple[str, str]]) -> set[str]:
+    """The old values that differ from many new ones in the very same way, as AK-1 and AK-2 from AL-1 and AL-2."""
+    by_edit = defaultdict(set)
+    for old, new in changes:
+        edits = [(at, a, b) for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b]
+        if len(old) == len(new) and len(edits) == 1 and edits[0][1].isdigit() == edits[0][2].isdigit():
+            by_edit[edits[0]].add(old)
+    return {old for olds in by_edit.values() if len(olds) >= max(8, 0.3 * len(changes)) for old in olds}
 
 
 def vouched_for(
     table: Table,
+    sample: pl.DataFrame,
     column: str,
     changes: Sequence[tuple[str, str]],
     links: Sequence[Link],
@@ -29,8 +41,15 @@ def vouched_for(
     witnesses = [link.column for link in sorted(determined, key=lambda link: -link.chance)][:_MOST_WITNESSES]
     if not witnesses or not changes:
         return set()
-    involved = pl.Series(list({value for change in changes for value in change})).cast(table.schema[column].dtype)
-    groups = table.where(pl.col(column).is_in(involved.implode())).groups([column, *witnesses])
+    from_sample = table.height > sample.height
+    # The sample is enough for values that are frequent in it. The rows of the others are few, and quick to fetch.
+    text = pl.col(column).cast(pl.String)
+    olds, news = ({change[side] for change in changes} for side in (0, 1))
+    sampled = sample.filter(text.is_in(list(news - olds)) & from_sample).filter(pl.len().over(column) >= _ENOUGH_ROWS)
+    wanted = pl.Series(list((olds | news) - set(sampled[column].unique().cast(pl.String))), dtype=pl.String)
+    fetched = table.where(pl.col(column).is_in(wanted.cast(table.schema[column].dtype).implode()))
+    counted = sampled.group_by(column, *witnesses, maintain_order=True).len(ROWS)
+    groups = pl.concat([fetched.groups([column, *witnesses]), counted], how="vertical_relaxed")
     vouched = set()
     for witness in witnesses:
         seen: dict[str, Counter[str]] = defaultdict(Counter)

@@ -80,9 +80,9 @@ class RepairDependency(Inferred):
         rows = frame.select(*(pl.col(key).alias(held) for key, held in keys.items()), value=name)
         # Whole numbers may come back as floats, and a column with no values has no type.
         fitted = lookup.usual.schema | {"value": lookup.usual.schema["usual"]}
-        types = {held: fitted[held] if dtype == pl.Null else dtype for held, dtype in rows.schema.items()}
-        rows, value = rows.cast(types).with_row_index("place"), types.pop("value")  # type: ignore[arg-type]
-        usual = lookup.usual.cast(types | {"usual": value}, strict=False)  # type: ignore[arg-type]
+        types = pl.Schema({held: fitted[held] if dtype == pl.Null else dtype for held, dtype in rows.schema.items()})
+        rows, value = rows.cast(types).with_row_index("place"), types.pop("value")
+        usual = lookup.usual.cast(pl.Schema({**types, "usual": value}), strict=False)
         gap = pl.col("value").is_null()
         found = rows.lazy().join(usual.lazy(), on=list(types)).filter(disagrees() | (gap & self.fill)).collect()
         pairs = strays(found.select("value", "usual").drop_nulls().unique(), lookup.values.cast({"value": value}))

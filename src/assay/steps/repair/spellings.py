@@ -8,7 +8,7 @@ import polars as pl
 from pydantic import Field
 
 from assay.algorithms.slips import GRADES, Grade
-from assay.algorithms.spelling import MOST_VALUES, NUMBER, Merge, Vocabulary, survey
+from assay.algorithms.spelling import MOST_VALUES, NUMBER, Merge, Vocabulary, survey_of
 from assay.core.effects import Batch, Repair, Values
 from assay.core.names import HIDDEN, plain
 from assay.core.selectors import Accepts
@@ -60,8 +60,7 @@ class MergeSpellings(Inferred):
         return values.str.replace_all(NUMBER, "0") if self.ignore_numbers else values
 
     def _learn(self, counts: pl.DataFrame) -> Spellings:
-        words, grade = Vocabulary(dict(counts.iter_rows()), self.ratio), GRADES.index(self.up_to)
-        found = survey(words, words.rare())
+        found, grade = survey_of(tuple(counts.rows()), self.ratio), GRADES.index(self.up_to)
         merges = self._listed(found.up_to(grade))
         known = counts.filter(~pl.col("value").is_in(merges["old"].to_list()))
         return Spellings(merges, known, min(grade, found.supported()))
@@ -91,7 +90,8 @@ class MergeSpellings(Inferred):
             compared, merges = pl.select(self._compared(pl.lit(cells))).to_series(), state[name].merges
             if not batch.training:
                 merges = pl.concat([merges, self._for_new_values(state[name], compared)])
-            places = (compared.is_in(merges["old"].implode()) & ~cells.is_in(self.keep)).arg_true()
+            places = compared.is_in(merges["old"].implode()).arg_true()
+            places = places.filter(~cells.gather(places).is_in(self.keep))
             found = pl.DataFrame({"old": compared.gather(places)}).join(merges, on="old", maintain_order="left")
             new = found["new"]
             if self.ignore_numbers:
