@@ -145,7 +145,7 @@ def test_a_far_off_cell_is_refused_before_the_sheet_is_spread_out():
         '{\n "a": 1,\n "b": "x"\n}\n{\n "a": 2,\n "b": "y"\n}',
         '{"count": 2, "result": {"rows": [{"a": 1, "b": "x"}, {"a": 2, "b": "y"}]}}',
         '[\n// two rows\n{"a": 1, "b": "x",},\n{"a": 2, "b": "y"},\n]',
-        '{"a": 1, "b": "x"},\n// the next\n{"a": 2, "b": "y"},',
+        '{"a": 1, "b": "x"},\n// the next\n{"a": 2, "b": "y",},',
         '{"a": [1, 2], "b": ["x", "y"]}',
         '{"a": {"0": 1, "1": 2}, "b": {"0": "x", "1": "y"}}',
         '{"columns": ["a", "b"], "index": [0, 1], "data": [[1, "x"], [2, "y"]]}',

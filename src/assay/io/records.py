@@ -21,7 +21,7 @@ from assay.io.sources import Stream
 
 _BLOCK_BYTES = 4 << 20
 _REMARKS = (b"//", b"```")
-_SLACK = re.compile(r'("(?:[^"\\]++|\\.)*+")|//.*|^```.*|,(?=\s*[\]}])', re.MULTILINE)
+_SLACK = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|//.*|^```.*|(?<![,\[{]),(?=\s*[\]}])', re.MULTILINE)
 """Comments, code fences and commas after a last item, which people leave in JSON; or a string, to be kept."""
 _TOO_DEEP = f"it is nested more than the limit of {MOST_JSON_DEPTH} levels deep."
 _ISO = {
@@ -59,7 +59,12 @@ def _parsed(line: bytes) -> Any:
     except ValueError as error:
         if "recursion limit" in str(error):
             raise AssayError(_TOO_DEEP) from None
-        return error
+        strict = _without_slack(line.decode()).encode()
+        return error if strict == line else _parsed(strict)
+
+
+def _without_slack(text: str) -> str:
+    return _SLACK.sub(lambda found: found[1] or " " * len(found[0]), text)
 
 
 def _lines(blocks: Iterable[bytes], expected: Expected | None) -> Iterator[Batch]:
@@ -129,7 +134,7 @@ def _values(text: str) -> list[Any]:
         if re.search(r"\\u[dD][89a-fA-F]", text):
             json.dumps(values, ensure_ascii=False).encode()
     except json.JSONDecodeError as error:
-        if (strict := _SLACK.sub(lambda found: found[1] or " " * len(found[0]), text)) != text:
+        if (strict := _without_slack(text)) != text:
             return _values(strict)
         place = f"line {error.lineno}, column {error.colno}"
         raise AssayError(f"{place}: this is not valid JSON ({error.msg.lower()}). Mend it there.") from None
