@@ -81,7 +81,9 @@ def _scatter(view: View) -> Chart:
         f"{letter}axis": {"title": {"text": label(name) + share}}
         for letter, name, share in zip(letters, names[1:], shares, strict=False)
     }
-    layout: dict[str, Any] = {"scene": axes} if view.dimensions == 3 else axes
+    layout: dict[str, Any] = (
+        {"scene": axes | {"camera": {"eye": dict.fromkeys("xyz", 1.5)}}} if view.dimensions == 3 else axes
+    )
     title = f"Coloured by {names[-1]}" if "colour" in points.columns else "Rows"
     title += f" ({_MOST_POINTS:,} evenly spaced rows)" * thinned
     return chart(title, [trace(*part) for part in _by_colour(points)], 560, **layout)

@@ -132,6 +132,12 @@ def test_pca_with_a_gap_a_constant_and_a_taken_name(trained):
     assert frame["pc1_2"].to_list() == pytest.approx([-(2**0.5), 0, 2**0.5, None])
 
 
+def test_pca_on_many_rows(trained):
+    many = np.tile(X, (100, 1))
+    frame = trained(steps.Pca(components=2, standardize=False), dict(zip("abcde", many.T, strict=True))).frame
+    assert np.allclose(frame.to_numpy(), PCA(2).fit_transform(many))
+
+
 def test_names(trained):
     data = {"row_id": [1, 2], "a": [3, 4], "b": ["p", "q"], "y": ["u", "v"]}
     assert trained(steps.Keep(columns="a"), data, "y").frame.columns == ["a", "y"]

@@ -19,6 +19,8 @@ from assay.core.wording import count, listing
 _MOST_COLUMNS = 10_000
 _CHARTED_COLUMNS, _CHARTED_COMPONENTS = 30, 12
 _SAFE = 1e100
+_CELLS_AT_ONCE = 60_000
+"""Few enough to stay in the processor's cache."""
 
 
 @dataclass(frozen=True)
@@ -98,11 +100,15 @@ class Pca(Step):
     def apply(self, state: Components, batch: Batch) -> Transform:
         import numpy as np
 
-        values = batch.frame[state.columns].cast(pl.Float64).to_numpy(writable=True)
+        columns = [batch.frame[name].cast(pl.Float64).to_numpy() for name in state.columns]
+        weights, scores = state.loadings / state.scales, np.empty((len(state.shares), batch.frame.height))
+        rows = max(_CELLS_AT_ONCE // len(columns), 1024)
         with np.errstate(invalid="ignore", over="ignore"):
-            values -= state.centres
-            scores = (state.loadings / state.scales) @ values.T
-            scores[:, ~np.isfinite(values.sum(axis=1))] = np.nan
+            for start in range(0, batch.frame.height, rows):
+                part = np.array([column[start : start + rows] for column in columns])
+                part -= np.array(state.centres)[:, None]
+                scores[:, start : start + rows] = weights @ part
+        scores[np.isinf(scores)] = np.nan
         outputs = [Output(name, pl.Series(score)) for name, score in zip(state.names, scores, strict=True)]
         return Transform("principal components", add=outputs, drop=batch.columns)
 
