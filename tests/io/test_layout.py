@@ -219,6 +219,8 @@ def test_one_row_in_a_hundred_may_be_set_aside():
 
 
 def test_overrides():
+    assert cells("tea,jam,\ntea,,\negg,tea,ham\n", no_header=True)[1:] == ["tea/jam/", "tea//", "egg/tea/ham"]
+    assert cells("Readings\n1,2,3\n4,5,6\n", no_header=True)[1:] == ["1/2/3", "4/5/6"]
     assert cells("x;y,z\n1;2,3\n", delimiter=",") == ["x;y/z", "1;2/3"]
     assert cells("x\ty\n1\t2\n", delimiter="\\t") == ["x/y", "1/2"]
     assert cells("a,b\n1,2\n", no_header=True) == ["column_1/column_2", "a/b", "1/2"]

@@ -103,8 +103,8 @@ def _top(rows: list[Record], options: ReadOptions, expected: Expected | None) ->
     if not options.no_header and expected and (top := known_header(rows, expected)) is not None:
         return (top - 1, rows[top - 1 : top + 1]) if _is_pair(rows, top - 1) else (top, [rows[top]])
     top = _first_of_table(rows)
-    if options.no_header:
-        return top, []
+    if options.no_header:  # No header shows where the table starts, so a short row may well be data.
+        return next((index for index in range(top) if not _is_apart(rows, index)), top), []
     for upper in (top - 1, top):
         if _is_pair(rows, upper):
             return upper, rows[upper : upper + 2]
@@ -166,6 +166,14 @@ def _after_block(rows: list[Record]) -> int:
             if sure and not is_table and not _is_pair(rows, index - 1):
                 return index
     return 0
+
+
+def _is_apart(rows: list[Record], index: int) -> bool:
+    """Whether a row is a comment, or a single cell of words above an empty row or where figures belong."""
+    row, below = rows[index], _sample(rows, index + 1)
+    gap = rows[index + 1].line > row.line + 1
+    lone = len(row.filled) == 1 and shape_of(row.first) == "word"
+    return _is_remark(row, below) or (lone and (gap or bool(below.over_figures(row, "word"))))
 
 
 def _is_narrow(row: Record, usual: int) -> bool:
