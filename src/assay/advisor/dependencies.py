@@ -18,6 +18,8 @@ from assay.steps.repair.dependencies import RepairDependency
 _FIRM = 0.75
 """The share of a key's rows that it takes to overrule a value that is right elsewhere."""
 _MOST_SUGGESTED = 3
+_FEWEST_KEYS = 8
+"""A column with fewer values is a trait that others go along with, not a key."""
 
 
 @dataclass(frozen=True)
@@ -110,6 +112,7 @@ def suggest_dependencies(draft: Draft, evidence: Evidence) -> None:
         found
         for link in evidence.candidates
         if link.column not in evidence.unparsed and link.key not in evidence.unparsed and link.chance < 0.6
+        if draft.sample[link.key].n_unique() >= _FEWEST_KEYS
         if not schema[link.key].is_number or link.key in evidence.codes or named_like_code(link.key)
         if (found := evidence.dependency([link.key], link.column)) and found.telling >= max(0.1 * found.rows, 5)
     ]

@@ -28,7 +28,7 @@ _FEW_VALUES = 30
 class Evidence:
     """Surveys of the text columns, and the dependencies among them. The target takes no part."""
 
-    def __init__(self, draft: Draft, parses: Parses) -> None:
+    def __init__(self, draft: Draft, parses: Parses, suggest: bool) -> None:
         self._draft = draft
         self._surveys: dict[tuple[str, bool], Misspellings | None] = {}
         self._dependencies: dict[tuple[tuple[str, ...], str, float], Dependency | None] = {}
@@ -51,9 +51,11 @@ class Evidence:
         self.texts = [c.name for c in schema.features if c.dtype == pl.String and self.unparsed.get(c.name, True)]
         del self.texts[MOST_SEARCHED:]
         mendable = [c.name for c in schema.features if c.name in self.codes] + self.texts
-        self.links = find_links(sample, keys, list(dict.fromkeys(mendable)), draft.table.seed)
-        # A column of a few values, none like another, has no typing errors to explain a loose dependency.
+        # A column of a few values, none like another, has no typing errors to mend or to explain a loose dependency.
         tidy = {name for name in self.texts if not self._resemblances(name) and sample[name].n_unique() <= _FEW_VALUES}
+        tidy -= {name for name in tidy if sample[name].head(_FEW_VALUES).str.contains("[0-9]").any()}
+        wanted = list(dict.fromkeys(mendable)) if suggest or set(mendable) - tidy else []
+        self.links = find_links(sample, keys, wanted, draft.table.seed)
         self.candidates = worth_checking(self.links, tidy, draft.table.height)
         self.careless = self._is_careless()
         """Whether several columns have plain typing errors, which makes errors in codes and short words likely too."""

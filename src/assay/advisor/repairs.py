@@ -12,7 +12,7 @@ from assay.profiling.slides import find_slides
 from assay.steps.repair.slides import MoveSlid
 
 
-def advise_repairs(draft: Draft, parses: Parses) -> None:
+def advise_repairs(draft: Draft, parses: Parses, *, suggest: bool = True) -> None:
     """Put back slid values, then mend misspellings by each column's counts, then by the columns that determine it."""
     labels = [c.name for c in draft.table.schema.features if c.dtype == pl.String and c.name not in parses.columns]
     if max(len(labels), sum(c.is_number for c in draft.table.schema.features)) > MOST_SEARCHED:
@@ -21,8 +21,9 @@ def advise_repairs(draft: Draft, parses: Parses) -> None:
     for slide in find_slides(draft.table, draft.sample, labels[:MOST_SEARCHED]):
         step = MoveSlid(columns=[slide.column], to=slide.to, side=slide.side, keep=[])
         (draft.apply if slide.certain else draft.suggest)(step, slide.finding)
-    evidence = Evidence(draft, parses)
+    evidence = Evidence(draft, parses, suggest)
     advise_spellings(draft, evidence, certain=True)
     advise_dependencies(draft, evidence)
-    advise_spellings(draft, evidence, certain=False)
-    suggest_dependencies(draft, evidence)
+    if suggest:
+        advise_spellings(draft, evidence, certain=False)
+        suggest_dependencies(draft, evidence)

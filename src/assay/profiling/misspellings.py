@@ -37,6 +37,8 @@ def find_misspellings(
     counts = table.counts([name], MOST_VALUES + 1)[name]
     if not 1 < counts.height <= MOST_VALUES or (counts["count"][0] < RATIO and not ignore_numbers):
         return None
+    if counts["value"].str.len_chars().max() == 1:
+        return None
     wrong = pl.Series(unparsed or [], dtype=pl.String)
     if ignore_numbers:
         patterns = counts.group_by(pl.col("value").str.replace_all(NUMBER, "0")).agg(pl.col("count").sum())

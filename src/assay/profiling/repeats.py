@@ -109,10 +109,10 @@ def find_conflicts(table: Table, links: Sequence[Link]) -> Conflicts | None:
         own = [link for link in links if link.key == key and link.pairs >= 20]
         sources = [k.column for k in own if k.agreement <= 0.1 * k.chance and k.chance * k.pairs >= 5]
         sources = [name for name in sources if table.schema[name].dtype == pl.String]
-        disputed = [k.column for k in own if k.chance <= 0.2 and k.lift >= 0.2 and k.agreement < 0.9]
-        disputed = [name for name in disputed if name not in settled_by_others]
+        claims = [k for k in own if k.chance <= 0.2 and k.lift >= 0.2]
+        disputed = [k for k in claims if k.agreement < 0.9 and k.column not in settled_by_others]
         if sources and len(disputed) >= 2:
-            options.append((sum(k.lift for k in own if k.column in disputed), key, sources[0], disputed))
+            options.append((sum(k.lift for k in claims), key, sources[0], [k.column for k in claims]))
     if not options:
         return None
     _, key, source, columns = max(options)
