@@ -15,7 +15,7 @@ from assay.advisor.values import recognise
 from assay.algorithms.slips import slip
 from assay.algorithms.spelling import survey_of
 from assay.io import read
-from assay.recipe.fitted import as_table
+from assay.recipe.sources import as_table
 
 SYLLABLES = ["bar", "den", "fol", "gri", "ham", "kes", "lum", "mor", "nap", "ost", "pil", "ruv", "sed", "tor", "wic"]
 

@@ -26,11 +26,13 @@ def test_every_form_of_baskets(folder):
     pl.DataFrame({"items": BASKETS}).write_parquet("lists.parquet")
     cells.reverse().write_excel("cells.xlsx", include_header=False)
     cells.write_excel("short-first.xlsx", include_header=False)
+    title = pl.DataFrame([("Sales of May", None, None), (None, None, None)], schema=cells.schema, orient="row")
+    pl.concat([title, cells]).write_excel("titled.xlsx", include_header=False)
     with pytest.raises(AssayError, match="row 1 could be a basket or a title"):
-        counts("short-first.xlsx", baskets=True)
+        counts("titled.xlsx", baskets=True)
     for data in (BASKETS, map(set, BASKETS), tuple(map(np.array, BASKETS)), pl.Series(BASKETS), pd.Series(BASKETS)):
         assert counts(data) == COUNTS
-    for data in (cells, "lists.parquet", "cells.xlsx"):
+    for data in (cells, "lists.parquet", "cells.xlsx", "short-first.xlsx"):
         assert counts(data, baskets=True) == COUNTS
     assert counts(LONG, basket_column="Order", item_column="product") == COUNTS
 

@@ -99,7 +99,7 @@ class Profile(Result):
             "repeated rows": f"{self.repeated_rows:,}",
             "findings": f"{len(self.findings):,}",
         }
-        blocks = [
+        blocks: list[Block] = [
             Figures(figures),
             Section("Findings", account.finding_lines(self.findings) or [Text("Nothing was found.", "good")]),
             Section("Quality", score_blocks(self.quality, "cleaned")),

@@ -42,8 +42,8 @@ def sample(
     >>> sample(pl.DataFrame({"kind": ["a"] * 80 + ["b"] * 20}), size=5, stratify="kind")["kind"].to_list()
     ['a', 'a', 'a', 'a', 'b']
     """
-    named = [[names] if isinstance(names, str) else list(names) for names in (key, stratify)]
-    design, options = Design(fraction, size, *named, seed=seed), ReadOptions(**read)
+    keys, strata = ([names] if isinstance(names, str) else list(names) for names in (key, stratify))
+    design, options = Design(fraction, size, keys, strata, seed), ReadOptions(**read)
     check_table_output(None if output == "-" else output, data)
     resources = Resources(memory_limit, scratch_for(output))
     name, tally = source_name(data), Tally(lines=False)

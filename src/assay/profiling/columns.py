@@ -82,7 +82,7 @@ def profile_columns(table: Table, names: Sequence[str] | None = None) -> list[Co
             distinct.get(name, 0),
             numbers.get(name),
             spans.get(name),
-            tallies[name].rows() if name in tallies else [],  # type: ignore[arg-type]
+            tallies[name].rows() if name in tallies else [],
         )
         for column in columns
     ]

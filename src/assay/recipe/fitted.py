@@ -23,7 +23,6 @@ from assay.recipe.fitter import Fitter
 from assay.recipe.recipe import Recipe
 from assay.recipe.runner import FittedStep, Mode
 from assay.recipe.sources import Source, open_source
-from assay.recipe.sources import as_table as as_table
 
 
 class Replay(NamedTuple):

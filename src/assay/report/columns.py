@@ -21,7 +21,7 @@ def column_table(profiles: Sequence[ColumnProfile]) -> pl.DataFrame:
     """One row a column, with its figures as numbers."""
     statistics = ("mean", "std", "min", "q1", "median", "q3", "max", "outliers")
     words = dict.fromkeys(("column", "kind", "role", "unit"), pl.String())
-    types = pl.Schema({**words, "missing": pl.Int64, "distinct": pl.Int64, **dict.fromkeys(statistics, pl.Float64())})
+    types = {**words, "missing": pl.Int64(), "distinct": pl.Int64(), **dict.fromkeys(statistics, pl.Float64())}
 
     def row(p: ColumnProfile) -> tuple[Any, ...]:
         figures = (getattr(p.numbers, name, None) for name in statistics)

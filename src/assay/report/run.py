@@ -33,7 +33,7 @@ def run_page(fitted: Fitted, applied: Applied, findings: Sequence[Finding], *, r
         reading.append(Grid(applied.skipped, "Lines that are not part of the table"))
     filled = pl.DataFrame([column for column in applied.first_rejects if column.count()])
     rejects = [Grid(filled, "The first of them (all are in rejects.csv)")] * bool(applied.reject_count)
-    blocks = [
+    blocks: list[Block] = [
         Figures(figures),
         Section("Needs a decision", _decisions(fitted, applied, replayed)),
         Section("About", _about(recipe.about)),

@@ -15,9 +15,10 @@ from assay.core.errors import AssayError
 from assay.core.names import plain, unguard, unique_name
 from assay.core.step import Step
 from assay.io import read
-from assay.recipe.fitted import Fitted, as_table
+from assay.recipe.fitted import Fitted
 from assay.recipe.fitter import Fitter
 from assay.recipe.recipe import Goal, Recipe
+from assay.recipe.sources import as_table
 from assay.sklearn.inputs import as_frame, as_target
 from assay.steps import step_from_spec
 

@@ -27,7 +27,7 @@ def exact_quantiles(
             tallies[place].append(values.filter(~under & (values <= high)).rename("value").value_counts())
     if not total:
         return []
-    found = [_pick(share * (total - 1), *rest) for share, *rest in zip(shares, below, tallies, strict=True)]
+    found = [_pick(share * (total - 1), below[place], tallies[place]) for place, share in enumerate(shares)]
     if None in found:
         return exact_quantiles(parts, sample, shares, sigmas * 10)
     return [value for value in found if value is not None]
