@@ -32,5 +32,15 @@ def cube(
     **read: Any,
 ) -> Any:
     """Sum up a table by dimensions, with calendar levels, hierarchies, totals and a pivot."""
-    view = {"by": by or (), "measure": measure or (), "where": where, "pivot": pivot, "hierarchy": hierarchy or ()}
-    return assay.cube(file, output, totals="all" if all_totals else totals, memory_limit=memory_limit, **view, **read)
+    return assay.cube(
+        file,
+        output,
+        totals="all" if all_totals else totals,
+        memory_limit=memory_limit,
+        by=by or (),
+        measure=measure or (),
+        where=where,
+        pivot=pivot,
+        hierarchy=hierarchy or (),
+        **read,
+    )

@@ -60,8 +60,20 @@ def evaluate(
     """Score a recipe and a model on rows that they have not seen, beside the trivial baseline."""
     splitting: dict[str, Any] = {"method": method, "folds": folds, "repeats": repeats, "test_share": test_share}
     splitting |= {"no_stratify": no_stratify, "group": group, "time": time, "seed": seed}
-    scoring = {"task": task, "positive": positive, "cost": cost, "ablate": ablate, "report": report}
-    return assay.evaluate(file, output, target=target, model=model, recipe=recipe, **splitting, **scoring, **read)
+    return assay.evaluate(
+        file,
+        output,
+        target=target,
+        model=model,
+        recipe=recipe,
+        **splitting,
+        task=task,
+        positive=positive,
+        cost=cost,
+        ablate=ablate,
+        report=report,
+        **read,
+    )
 
 
 @command
@@ -79,8 +91,17 @@ def metrics(
     **read: Any,
 ) -> Any:
     """Score predictions that are already in a table."""
-    scoring = {"score": score, "positive": positive, "cost": cost, "task": task, "report": report}
-    return assay.metrics(file, truth=truth, predicted=predicted, **scoring, **read)
+    return assay.metrics(
+        file,
+        truth=truth,
+        predicted=predicted,
+        score=score,
+        positive=positive,
+        cost=cost,
+        task=task,
+        report=report,
+        **read,
+    )
 
 
 @command

@@ -31,8 +31,18 @@ def prepare(
     **read: Any,
 ) -> Any:
     """Find what is wrong with a table, propose a recipe, fit it, and account for every change."""
-    options = {"target": target, "goal": goal, "recipe": recipe, "keep": keep or (), "no_report": no_report}
-    return assay.prepare(file, output, seed=seed, **options, memory_limit=memory_limit, **read)
+    return assay.prepare(
+        file,
+        output,
+        seed=seed,
+        target=target,
+        goal=goal,
+        recipe=recipe,
+        keep=keep or (),
+        no_report=no_report,
+        memory_limit=memory_limit,
+        **read,
+    )
 
 
 @command

@@ -28,7 +28,16 @@ def project(
     **read: Any,
 ) -> Any:
     """Draw the rows as points in two or three dimensions, by PCA or t-SNE."""
-    options = {"colour": colour, "columns": columns or (), "perplexity": perplexity, "max_rows": max_rows}
     return assay.project(
-        file, output, method=method, dimensions=dimensions, report=report, seed=seed, **options, **read
+        file,
+        output,
+        method=method,
+        dimensions=dimensions,
+        report=report,
+        seed=seed,
+        colour=colour,
+        columns=columns or (),
+        perplexity=perplexity,
+        max_rows=max_rows,
+        **read,
     )

@@ -42,10 +42,23 @@ def rules(
     **read: Any,
 ) -> Any:
     """Learn readable rules that predict a column, each with its coverage and precision."""
-    learning = {"target": target, "method": method, "multiclass": multiclass, "weights": weights, "cost": cost}
-    limits = {"max_conditions": max_conditions, "max_rules": max_rules, "min_coverage": min_coverage}
-    files = {"recipe": recipe, "save": save, "report": report}
-    model = assay.rules(file, output, seed=seed, **learning, **limits, **files, **read)
+    model = assay.rules(
+        file,
+        output,
+        seed=seed,
+        target=target,
+        method=method,
+        multiclass=multiclass,
+        weights=weights,
+        cost=cost,
+        max_conditions=max_conditions,
+        max_rules=max_rules,
+        min_coverage=min_coverage,
+        recipe=recipe,
+        save=save,
+        report=report,
+        **read,
+    )
     return model.to_sql(dialect) if sql else model
 
 

@@ -25,5 +25,14 @@ def sample(
     """Take a sample in one pass and constant memory. With -o -, or between two pipes, rows are printed as CSV."""
     if file == "-" and output is None and not sys.stdout.isatty() and "--json" not in sys.argv:
         output = "-"
-    design = {"fraction": fraction, "size": size, "key": key or (), "stratify": stratify or ()}
-    return assay.sample(file, output, memory_limit=memory_limit, seed=seed, **design, **read)
+    return assay.sample(
+        file,
+        output,
+        memory_limit=memory_limit,
+        seed=seed,
+        fraction=fraction,
+        size=size,
+        key=key or (),
+        stratify=stratify or (),
+        **read,
+    )
