@@ -74,9 +74,17 @@ def test_rows_with_agrees_with_the_counts():
     for items, count in counts(TABLE).items():
         assert rows_with(TABLE, items).height == count
     assert rows_with(LONG, ["jam", "tea"], basket_column="order", item_column="product").rows() == [
-        (7, "tea"),
-        (7, "jam"),
+        (1, 7, "tea"),
+        (4, 7, "jam"),
     ]
+
+
+def test_an_automatic_support_falls_until_there_are_enough_rules():
+    common = [[f"a{n}", f"b{n}"] for n in range(10) for _ in range(60)]
+    rare = [[f"c{n}", f"d{n}"] for n in range(100) for _ in range(4)]
+    assert assay.associations(common + rare, min_support="auto")["count"].to_list() == [60] * 20
+    assert assay.associations(common[:540] + rare, min_support="auto").height == 18 + 200
+    assert assay.associations([["tea", "jam"], ["egg"]], min_support="auto").is_empty()
 
 
 def test_commands(cli, folder):

@@ -9,6 +9,7 @@ import assay
 from assay import steps
 from assay.api.rule_model import load_model
 from assay.core.errors import AssayError, AssayWarning, UsageError
+from assay.io import read
 
 ROWS = range(120)
 
@@ -142,3 +143,31 @@ def test_as_few_rules_as_jrip(shared_data, name):
     model = assay.rules(frame, target=frame.columns[-1])
     assert len(model.rules) <= 1.25 * reference["rules"]
     assert model.training_accuracy >= reference["accuracy"] - 0.01
+
+
+@pytest.mark.parametrize("multiclass", ["ordered", "pairwise"])
+def test_the_rows_of_each_rule_are_those_of_its_coverage_and_precision(table, multiclass):
+    sizes = [
+        None if n == 5 else "odd" if n % 11 == 0 else ("low", "middle", "high")[n // 40] for n in table["customer_id"]
+    ]
+    table = table.with_columns(size=pl.Series(sizes), weight=(pl.col("customer_id") != 7).cast(pl.Int64))
+    model = assay.rules(table, target="size", multiclass=multiclass, weights="weight")
+    assert len(model.rules) > 2
+    for number, rule in enumerate(model.rules, 1):
+        rows = model.rows_of(number)
+        assert rows.height == rule.coverage
+        assert (rows["size"] == rule.prediction).mean() == pytest.approx(rule.precision)
+        assert (rows["row"] == rows["customer_id"] + 1).all()
+    with pytest.raises(UsageError, match="numbered from 1"):
+        model.rows_of(0)
+
+
+def test_a_table_that_is_already_read_keeps_its_name_and_what_it_declares(folder):
+    lines = [f"{n % 4},{'ab'[n % 4 == 2]}" for n in range(40)]
+    (folder / "t.arff").write_text(
+        "@relation t\n@attribute x {0,1,2,3}\n@attribute y {a,b}\n@data\n" + "\n".join(lines)
+    )
+    loaded = read("t.arff")
+    model = assay.rules(loaded, target="y")
+    assert (model.fitted.reading.source, model.to_json()) == ("t.arff", assay.rules("t.arff", target="y").to_json())
+    assert model.predict(loaded)["prediction"].equals(loaded.frame["y"], check_names=False)

@@ -88,7 +88,7 @@ def test_intervals_of_numbers_and_dates():
     assert assay.subgroups(table, target="y")["description"][0] == "20 < age <= 50"
     description = assay.subgroups(table, target="y", exclude=["AGE"])["description"][0]
     assert description == "2024-01-20 < day <= 2024-02-19"
-    assert rows_in(table, description, target="y").equals(table.filter("y"))
+    assert rows_in(table, description, target="y").drop("row").equals(table.filter("y"))
 
 
 def parity_table():

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 
 import polars as pl
 
 from assay.api.basket_input import BasketKeywords, read_source
 from assay.api.result import write_report
 from assay.api.tables import Output, check_table_output, deliver
-from assay.core.names import unguard
+from assay.core.names import with_row_numbers
 from assay.io import Data
 from assay.io.sources import check_output
-from assay.mining.associations import RuleLimits, RuleMeasure, find_rules
+from assay.mining.associations import RuleLimits, RuleMeasure, find_enough_rules, find_rules
 from assay.mining.budget import MOST_GIGABYTES, MOST_RESULTS, Budget, Floor
 from assay.mining.itemsets import ItemsetKind, find_itemsets
 from assay.report.associations import itemsets_page, rules_page
@@ -51,7 +51,7 @@ def associations(
     data: Data,
     output: Output = None,
     *,
-    min_support: float | None = None,
+    min_support: float | Literal["auto"] | None = None,
     min_count: int | None = None,
     min_confidence: float = 0.5,
     min_lift: float = 0,
@@ -69,12 +69,14 @@ def associations(
     """Rules that say "baskets with the antecedent tend to hold the consequent", with their measures, best first.
 
     `consequent` is an item, a column of the table, or a list of them: each rule then ends in one of those items.
+    A `min_support` of "auto" is lowered in steps until there are twenty rules.
 
     >>> rules = associations([["tea", "jam"], ["tea"], ["egg"]], min_support=0.3, min_confidence=0.6)
     >>> rules.select("antecedent", "consequent", "count", "confidence", "lift").rows()
     [(['jam'], ['tea'], 1, 1.0, 1.5)]
     """
-    floor, budget = Floor(min_support, min_count), Budget(max_results, max_memory)
+    floor = Floor(1 if min_support == "auto" else min_support, min_count)
+    budget = Budget(max_results, max_memory)
     check_table_output(output, data)
     if report is not None:
         check_output(Path(report), [data])
@@ -82,14 +84,17 @@ def associations(
     named = consequent if isinstance(consequent, list | tuple | set) else [consequent] * (consequent is not None)
     consequents = sorted({code for item in named for code in source.baskets.find(item)})
     limits = RuleLimits(min_confidence, min_lift, consequents, max_consequent, max_length, no_redundant, top, by)
-    found = find_rules(source.baskets, floor, limits, budget)
+    if min_support == "auto":
+        found = find_enough_rules(source.baskets, limits, budget)
+    else:
+        found = find_rules(source.baskets, floor, limits, budget)
     if report is not None:
         write_report(rules_page(found, source.baskets.source), report)
     return deliver(found, output, data, source.loaded)
 
 
 def rows_with(data: Data, items: Sequence[Any], **read: Unpack[BasketKeywords]) -> pl.DataFrame:
-    """The rows of the baskets that hold all these items: an itemset, or a rule's two sides together.
+    """The numbered rows of the baskets that hold all these items: an itemset, or a rule's two sides together.
 
     >>> rows_with([["tea", "jam"], ["egg"], ["tea"]], ["tea"]).rows()
     [(1, ['tea', 'jam']), (3, ['tea'])]
@@ -100,4 +105,4 @@ def rows_with(data: Data, items: Sequence[Any], **read: Unpack[BasketKeywords]) 
     if source.basket_of_row is None:
         numbers = pl.Series("basket", chosen.nonzero()[0] + 1)
         return pl.DataFrame([numbers, baskets.named(baskets.lists.where(chosen), "items")])
-    return unguard(source.loaded.frame.filter(chosen[source.basket_of_row] & (source.basket_of_row >= 0)))
+    return with_row_numbers(source.loaded.numbered.filter(chosen[source.basket_of_row] & (source.basket_of_row >= 0)))

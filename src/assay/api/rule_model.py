@@ -14,7 +14,7 @@ from assay.api.result import Result
 from assay.api.tables import Output, deliver, read_table
 from assay.core.conditions import Dialect
 from assay.core.errors import AssayError, UsageError, located, warn
-from assay.core.names import ROW, plain, unique_name
+from assay.core.names import ROW, plain, unique_name, with_row_numbers
 from assay.core.wording import listing, show
 from assay.io import Data, ReadKeywords
 from assay.io.atomic import replacing
@@ -39,6 +39,8 @@ class Rules(Result):
     record: Record
     source: Data = None
     """The training file, which `save` will not replace."""
+    training: pl.DataFrame | None = None
+    """The cleaned rows that the rules were learned from, with `ROW`. They are not saved."""
 
     @property
     def rules(self) -> list[LearnedRule]:
@@ -53,6 +55,16 @@ class Rules(Result):
     @property
     def training_accuracy(self) -> float:
         return self.record.accuracy
+
+    def rows_of(self, rule: int) -> pl.DataFrame:
+        """The cleaned training rows that a rule decides, each with its number. Rules count from 1, as in `frame`."""
+        if self.training is None:
+            raise UsageError(
+                "a saved model does not hold its training rows. Use `predict`, which names each row's rule."
+            )
+        if not 1 <= rule <= len(self.rules):
+            raise UsageError(f"the rules are numbered from 1 to {len(self.rules):,}, and there is no {rule}.")
+        return with_row_numbers(self.model.decided_by(rule - 1, self.training))
 
     def predict(self, data: Data, output: Output = None, **read: Unpack[ReadKeywords]) -> pl.DataFrame:
         """Every row of the input, plus its `prediction`, the `confidence` in it, and the `rule` that decided."""

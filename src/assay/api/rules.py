@@ -72,7 +72,9 @@ def rules(
     baseline = measure_baseline(fitter.cleaned.described(tested), fitter.cleaning_steps) if len(tested) else None
     fitted = replace(fitted, recipe=replace(fitted.recipe, target=plain(loaded.schema.find(target))), baseline=baseline)
     source = Path(data).absolute() if isinstance(data, str | PathLike) else None
-    result = Rules(model, fitted, _record(model, frame, schema, loaded, respelt), source)
+    record = _record(model, frame, schema, loaded, respelt)
+    training = frame if record.weight is None else frame.filter(pl.col(record.weight) > 0)
+    result = Rules(model, fitted, record, source, training)
     if save is not None:
         result.save(save)
     if report is not None:

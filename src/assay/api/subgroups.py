@@ -9,7 +9,7 @@ import polars as pl
 from assay.api.result import write_report
 from assay.api.tables import Output, check_table_output, deliver, parsed, read_table
 from assay.core.errors import located, warn
-from assay.core.names import plain, unguard
+from assay.core.names import ROW, plain, with_row_numbers
 from assay.core.schema import Schema
 from assay.core.wording import count
 from assay.io import Data, Loaded, ReadKeywords
@@ -69,19 +69,19 @@ def subgroups(
 def rows_in(
     data: Data, description: str, *, target: str, bins: int = _BINS, seed: int = 0, **read: Unpack[ReadKeywords]
 ) -> pl.DataFrame:
-    """The rows of a subgroup that `subgroups` found with the same target and bins.
+    """The rows of a subgroup that `subgroups` found with the same target and bins, each with its number.
 
     >>> table = pl.DataFrame({"age": [21, 34, 58, 63], "left": ["yes", "yes", "no", "no"]})
     >>> rows_in(table, subgroups(table, target="left")["description"][0], target="left").rows()
-    [(21, 'yes'), (34, 'yes')]
+    [(1, 21, 'yes'), (2, 34, 'yes')]
     """
     frame, schema = _with_target(read_table(data, read), target, seed)
     named = [column for column in usable(schema, ()) if plain(column.name) in description]
-    return unguard(frame.filter(described(description, selectors_of(frame, named, bins, 1)).expr()))
+    return with_row_numbers(frame.filter(described(description, selectors_of(frame, named, bins, 1)).expr()))
 
 
 def _with_target(loaded: Loaded, target: str, seed: int) -> tuple[pl.DataFrame, Schema]:
     frame, schema = parsed(loaded, name := loaded.schema.find(target), seed)
     if gaps := frame[name].null_count():
         warn(f'{loaded.reading.source}: left out {count(gaps, "row")} with no value in "{plain(name)}".')
-    return frame.drop_nulls(name), schema
+    return frame.with_columns(loaded.numbered[ROW]).drop_nulls(name), schema

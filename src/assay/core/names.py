@@ -42,6 +42,11 @@ def unguard(frame: pl.DataFrame) -> pl.DataFrame:
     return _renamed(shown, {name: plain(name) for name in shown.columns})
 
 
+def with_row_numbers(frame: pl.DataFrame) -> pl.DataFrame:
+    """A frame with `ROW` for the user, with each row's number in the source as its first column, `row`."""
+    return unguard(pl.DataFrame([frame[ROW].alias(unique_name("row", frame.columns)), *frame]))
+
+
 def _renamed(frame: pl.DataFrame, names: dict[str, str]) -> pl.DataFrame:
     changed = {old: new for old, new in names.items() if old != new}
     return frame.rename(changed) if changed else frame

@@ -11,7 +11,10 @@ from assay.core.notation.conventions import Conventions
 from assay.core.schema import Schema
 
 Data = Any
-"""A path, "-" for standard input, a glob, a folder, a database URL, a Polars or pandas frame, or an Arrow stream."""
+"""A path, "-" for standard input, a glob, a folder, a database URL, a Polars or pandas frame, or an Arrow stream.
+
+A `Loaded` stands for itself, so that a table is read once for many jobs.
+"""
 DateOrder = Literal["dmy", "mdy", "ymd"]
 MALFORMED = pl.Schema({"line": pl.Int64(), "row": pl.Int64(), "reason": pl.String(), "text": pl.String()})
 

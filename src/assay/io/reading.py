@@ -11,7 +11,7 @@ from pathlib import Path
 import polars as pl
 
 from assay.core.errors import AssayError, located
-from assay.core.names import guard, guarded, loose, plain
+from assay.core.names import guard, guarded, loose, plain, unguard
 from assay.core.wording import count, listing
 from assay.io.batch import WHOLE, Batch, check_malformed, joined
 from assay.io.describing import described, drop_void, reading_of
@@ -32,6 +32,10 @@ _UNREADABLE = {b"%PDF": "a PDF", b"SQLite format 3": "a SQLite database; give it
 
 def read(data: Data, options: ReadOptions | None = None, expected: Expected | None = None) -> Loaded:
     """Read a table. With `expected`, its columns get the names and types of a fitted recipe's input."""
+    if isinstance(data, Loaded):
+        if expected is None:
+            return data
+        data = unguard(data.frame)
     options = options or ReadOptions()
     whole = joined(list(batches(data, options, expected, WHOLE)))
     drop_void(whole, lambda name: whole.frame[name].count() > 0, expected)

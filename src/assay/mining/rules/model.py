@@ -136,6 +136,13 @@ class RuleModel:
         fired, chances = map(np.concatenate, zip(*self._decided(frame), strict=True))
         return self._class_of[fired], chances
 
+    def decided_by(self, place: int, frame: pl.DataFrame) -> pl.DataFrame:
+        """Of the rows of its list's classes, those that the rule at this place of `rules` is the first to fit."""
+        rules, within = [(rules, within) for rules in self.lists for within in range(len(rules.rules))][place]
+        frame = frame.filter(pl.col(self.target).is_in(rules.classes))
+        passed = {c: frame.select(c.expr()).to_series() for rule in rules.rules for c in rule.conditions}
+        return frame.filter(rules.fired(passed, frame.height) == within)
+
     def sql(self, dialect: Dialect = "sqlite") -> str:
         """A `CASE` expression that gives the prediction."""
         labels = [sql_value(label, dialect) for label in self.classes]
