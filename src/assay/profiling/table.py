@@ -41,6 +41,8 @@ class GapMap:
     names: list[str]
     bands: list[int]
     shares: list[list[float]]
+    rows: int = 0
+    """How many rows were looked at."""
 
 
 def correlations(table: Table) -> Correlations:
@@ -81,7 +83,7 @@ def gap_map(table: Table, most: int = 40, bands: int = 80) -> GapMap:
     rows = table.sample(40_000, names)
     band = (pl.int_range(pl.len()) * bands // pl.len()).alias(_KEY)
     shares = rows.group_by(band).agg(pl.col(ROW).min(), pl.col(names).is_null().mean()).sort(_KEY)
-    return GapMap(names, shares[ROW].to_list(), [shares[name].to_list() for name in names])
+    return GapMap(names, shares[ROW].to_list(), [shares[name].to_list() for name in names], rows.height)
 
 
 def predictiveness(rows: pl.DataFrame, features: Sequence[str], target: Column) -> dict[str, float]:

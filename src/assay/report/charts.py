@@ -35,7 +35,8 @@ def chart(title: str, traces: Sequence[Mapping[str, Any]], height: int = 300, **
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"},
         "height": height,
     }
-    axes = {name: axis | layout.pop(name, {}) for name in ("xaxis", "yaxis")}
+    names = ["xaxis", "yaxis", *(name for name in layout if name[1:].startswith("axis") and name[5:])]
+    axes = {name: axis | layout.pop(name, {}) for name in names}
     return Chart({"data": list(traces), "layout": style | axes | layout}, plain(title), height)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from assay.core.names import plain
 from assay.core.plots import Bars, Heat, Histogram
 from assay.core.table import Table
 from assay.core.wording import count, percent, show
@@ -122,8 +123,24 @@ def gap_blocks(table: Table) -> list[Block]:
         "showgrid": False,
         "zeroline": False,
     }
-    lead = "The share of missing values in each band of rows, from the first row to the last. Darker is more."
+    lead = "The share of missing values in each band of rows, from the first row to the last."
+    if found.rows < table.height:
+        lead += f" It is of a random sample: {found.rows:,} of {table.height:,} rows."
     return [Text(lead, "muted"), drawn(plot, 22 * len(found.names) + 70, xaxis=axis)]
+
+
+def gap_counts(table: Table) -> list[Block]:
+    """How many values each column lacks, of all rows."""
+    gaps = sorted(table.missing(table.schema.names).items(), key=lambda entry: -entry[1])
+    if not (rows := [(plain(name), missing, percent(missing / table.height)) for name, missing in gaps if missing]):
+        return [Text("No value is missing.", "good")]
+    return [Grid(pl.DataFrame(rows, ["column", "missing", "share"], orient="row"), "Columns with gaps", 200)]
+
+
+def strongest_pairs(found: Correlations) -> list[Block]:
+    if not (pairs := [(plain(one), plain(other), round(r, 3)) for one, other, r in found.strongest(0)]):
+        return [Text("Correlations need two columns of numbers that vary.", "warning")]
+    return [Grid(pl.DataFrame(pairs[:10], ["column", "with", "r"], orient="row"), "The strongest pairs")]
 
 
 def correlation_blocks(found: Correlations) -> list[Block]:

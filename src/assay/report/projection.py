@@ -8,7 +8,8 @@ import polars as pl
 from assay.core.stored import Array
 from assay.core.wording import count, percent
 from assay.report.blocks import Block, Chart, Grid, Section, Text
-from assay.report.charts import GREY, PALETTE, chart, drawn, label
+from assay.report.charts import chart, drawn, label
+from assay.report.points import by_colour
 from assay.steps.select.pca import component_plots
 
 _MOST_POINTS = 10_000
@@ -86,23 +87,4 @@ def _scatter(view: View) -> Chart:
     )
     title = f"Coloured by {names[-1]}" if "colour" in points.columns else "Rows"
     title += f" ({_MOST_POINTS:,} evenly spaced rows)" * thinned
-    return chart(title, [trace(*part) for part in _by_colour(points)], 560, **layout)
-
-
-def _by_colour(points: pl.DataFrame) -> list[tuple[str, pl.DataFrame, dict[str, Any]]]:
-    """A scale for amounts; else a colour for each of the most frequent values, and grey for the rest."""
-    if "colour" not in points.columns:
-        return [("", points, {})]
-    known, gaps = points.drop_nulls("colour"), points.filter(pl.col("colour").is_null())
-    colours, most = known["colour"], len(PALETTE) - 1
-    parts: list[tuple[str, pl.DataFrame, dict[str, Any]]]
-    if colours.dtype.is_numeric() and colours.n_unique() > most:
-        scale = {"colorscale": "Viridis", "colorbar": {"thickness": 10, "outlinewidth": 0}}
-        parts = [("known", known, {"color": colours.cast(pl.Float64).to_list(), **scale})]
-    else:
-        groups = sorted(known.partition_by("colour", as_dict=True).items(), key=lambda group: -group[1].height)
-        common = sorted(groups[:most], key=lambda group: str(group[0][0]))
-        parts = [(label(value), rows, {"color": PALETTE[at]}) for at, ((value,), rows) in enumerate(common)]
-        if groups[most:]:
-            parts.append(("(other)", pl.concat(rows for _, rows in groups[most:]), {"color": GREY}))
-    return parts + [(label(None), gaps, {"color": GREY, "symbol": "circle-open"})] * (gaps.height > 0)
+    return chart(title, [trace(*part) for part in by_colour(points)], 560, **layout)
