@@ -179,3 +179,40 @@ def test_messy_amounts_and_dates(cli, folder):
 def test_mistakes_are_explained(options, message):
     with pytest.raises(assay.AssayError, match=message):
         assay.cube(SALES, **options)
+
+
+@pytest.mark.parametrize("pivot", [None, "item"])
+def test_every_cell_names_its_members_and_they_give_its_rows(pivot):
+    table = SALES.with_columns(pl.col("country").replace("JP", "Total"))
+    view = Cube(table, ["day:year", "country"], ["count(*)", "sum(amount)"]).pivot(pivot).totals()
+    layout = view.layout
+    for row, values in enumerate(layout.frame.rows()):
+        for column in range(2, len(values), 2):
+            rows = view.dice({name: [member] for name, member in layout.members(row, column).items()}).rows
+            assert (rows.height, rows["amount"].sum()) == (values[column], values[column + 1] or 0)
+    assert layout.members(0, 0) == {"day:year": 2023}
+    assert layout.members(None, 6) == ({"item": None} if pivot else {})
+
+
+def test_the_rows_of_a_view_are_as_the_file_has_them_on_any_engine(folder):
+    sales(30_000).with_columns(amount="$" + pl.col("amount").cast(pl.String)).write_csv("sales.csv")
+    whole, streamed = (Cube("sales.csv", memory_limit=limit).where("amount > 18").rows for limit in (None, "2MB"))
+    assert whole["row"].to_list() == ((sales(30_000)["amount"] > 18).arg_true() + 1).to_list()
+    assert set(whole["amount"]) == {"$19"}
+    assert_frame_equal(whole, streamed)
+
+
+def test_drilling_into_a_member_goes_finer_or_else_adds_a_dimension():
+    france = Cube(SALES, "country").drill_into({"country": "FR"})
+    assert [row[:2] for row in france.frame.rows()] == [("FR", "Lyon"), ("FR", "Paris")]
+    assert france.drill_into({"country": "FR", "city": "Lyon"}).dimensions == ["country", "city", "day:year"]
+    assert Cube(SALES, "day:year").drill_into({"day:year": 2023}).frame["day_quarter"].to_list() == ["2023-Q4"]
+
+
+def test_whatever_is_offered_can_be_used():
+    names = {"day": "day, local", "amount": 'the "sum"', "item": "^a$"}
+    view = Cube(SALES.with_columns(null=pl.col("amount") / 7, select=pl.col("amount") * 2).rename(names))
+    assert view.offered_dimensions[:4] == ["country", "city", "day, local:year", "^a$"]
+    for dimension in view.offered_dimensions:
+        assert view.by(dimension).frame["count"].sum() == 300
+    assert view.measure(*view.offered_measures).frame.width == 1 + 3 * 5

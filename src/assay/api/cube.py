@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from typing import Any, Unpack
@@ -13,13 +14,14 @@ from assay.api.facts import Facts
 from assay.api.result import Result
 from assay.api.tables import Output, check_table_output, deliver, warn_of_malformed
 from assay.core.errors import AssayError, UsageError, did_you_mean
-from assay.core.names import unguard
+from assay.core.names import with_row_numbers
 from assay.core.wording import listing, show
 from assay.evaluation.labels import label_text, matching
 from assay.io import Data, ReadKeywords, ReadOptions
 from assay.olap.axes import Axis
 from assay.olap.hierarchies import Declared, Hierarchies, declared_chains
-from assay.olap.layout import laid_out
+from assay.olap.layout import Layout, laid_out
+from assay.olap.offers import measures_of
 from assay.olap.query import Measure, Query, Totals, key_of
 from assay.recipe.sources import Resources, open_source
 from assay.report.blocks import Block, Grid, Page
@@ -61,7 +63,27 @@ class Cube(Result):
     @property
     def frame(self) -> pl.DataFrame:
         """The view as a table, sorted by dimension."""
-        return unguard(laid_out(self.query, *self._facts.cells(self.query)))
+        return self.layout.frame
+
+    @property
+    def layout(self) -> Layout:
+        """The table, with the `members` that each of its cells stands for."""
+        return laid_out(self.query, *self._facts.cells(self.query))
+
+    @property
+    def rows(self) -> pl.DataFrame:
+        """The source's rows that are in the view, each with its number."""
+        return with_row_numbers(self._facts.rows(self.query))
+
+    @property
+    def offered_dimensions(self) -> list[str]:
+        """What the table can well be viewed by, the best first."""
+        return [str(axis) for axis in self._facts.dimensions]
+
+    @property
+    def offered_measures(self) -> list[str]:
+        """The count of rows, and the usual summaries of each column of numbers."""
+        return measures_of(self._facts.schema)
 
     @property
     def dimensions(self) -> list[str]:
@@ -104,6 +126,15 @@ class Cube(Result):
     def drill_down(self, dimension: str | None = None) -> Cube:
         """A level finer, or down to `dimension:level`. A dimension that is not in the view is added."""
         return self._showing(self._ways.drilled_down(tuple(self.query.axes), dimension))
+
+    def drill_into(self, members: Mapping[str, object]) -> Cube:
+        """Only these members, and the last of them in more detail: a level finer, or else by one more dimension."""
+        view, last = self.dice({name: [member] for name, member in members.items()}), list(members)[-1]
+        with suppress(UsageError):
+            return view.drill_down(last)
+        used = {axis.column for axis in [*view.query.axes, *(axis for axis, _ in view.query.members)]}
+        unused = [axis for axis in self._facts.dimensions if axis.column not in used]
+        return view._but(by=(*view.query.by, *unused[:1]))
 
     def pivot(self, dimension: str | None) -> Cube:
         """With this dimension's members across the top. None turns them back into rows."""

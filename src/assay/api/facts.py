@@ -7,11 +7,13 @@ from functools import cached_property
 import polars as pl
 
 from assay.api.tables import parsed_table
-from assay.core.names import ROW
+from assay.core.names import HIDDEN, ROW
 from assay.core.schema import Column, Schema
 from assay.core.table import Table
 from assay.engines.local import LocalTable
+from assay.olap.axes import Axis
 from assay.olap.engines import cells_in_memory, cells_in_parts
+from assay.olap.offers import dimensions_of
 from assay.olap.query import Query
 from assay.profiling.hierarchies import find_hierarchies
 from assay.recipe.runner import step_errors
@@ -19,6 +21,8 @@ from assay.recipe.sources import Source
 
 _TYPED_FORMATS = ("frame", "parquet")
 _LOOKED_AT = 1_000
+_COUNTED = 20_000
+_PLACE = f"{HIDDEN}place"
 _SEARCHED = 200_000
 """Rows of a streamed table in which hierarchies are found."""
 
@@ -36,6 +40,28 @@ class Facts:
             if isinstance(table, LocalTable):
                 return cells_in_memory(query, table), table.schema
             return cells_in_parts(query, table), table.schema
+
+    def rows(self, query: Query) -> pl.DataFrame:
+        """The source's rows that a query takes, with `ROW`."""
+        typed = self._typed(query.columns(self.table.schema))
+        with step_errors("cube"):
+            taken = [
+                whole[query.keyed(part.with_row_index(_PLACE).lazy(), typed.schema).collect()[_PLACE]]
+                for whole, part in zip(self.table.batches(), typed.batches(), strict=True)
+            ]
+        return pl.concat(taken)
+
+    @property
+    def schema(self) -> Schema:
+        """Every column as it is after parsing."""
+        return self._typed(self.table.schema.names).schema
+
+    @cached_property
+    def dimensions(self) -> list[Axis]:
+        """The axes that are worth offering, the best first."""
+        table = self._typed(self.table.schema.names)
+        some = LocalTable.of(table.sample(_COUNTED), table.schema)
+        return dimensions_of(table.schema, some.distinct(table.schema.names), self.hierarchies)
 
     def column(self, name: str) -> Column:
         """A column as it is after parsing."""

@@ -42,7 +42,7 @@ class Hierarchies:
         """What DIM or DIM:LEVEL stands for. A level of a declared hierarchy comes with those above it."""
         if column := self._column(text):
             return (Axis(column),)
-        if "," in text:
+        if "," in text and not self._column(text.rpartition(":")[0]):
             return tuple(axis for part in text.split(",") for axis in self.axes(part.strip()))
         name, _, level = (part.strip() for part in (text.rpartition(":") if ":" in text else (text, "", "")))
         if chain := self.declared.get(name):

@@ -1,11 +1,13 @@
 """From the cells of a query to the table that people read: sorted, labelled and perhaps pivoted."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
 from assay.core.errors import AssayError
-from assay.core.names import HIDDEN, unique_name
+from assay.core.names import HIDDEN, unguard, unique_name
 from assay.core.schema import Schema
 from assay.olap.axes import Axis
 from assay.olap.query import Query, key_of, total_of
@@ -13,15 +15,38 @@ from assay.olap.query import Query, key_of, total_of
 TOTAL, MISSING = "Total", "(missing)"
 MOST_ACROSS = 1_000
 _CELL = f"{HIDDEN}cell"
+Placed = Sequence[tuple[int, Axis]]
 
 
-def laid_out(query: Query, cells: pl.DataFrame, schema: Schema) -> pl.DataFrame:
+@dataclass(frozen=True)
+class Layout:
+    """A view's table, and what each of its cells stands for."""
+
+    frame: pl.DataFrame
+    side: Placed
+    left: pl.DataFrame
+    """For each row, the keys of the `side` axes."""
+    across: Placed = ()
+    top: pl.DataFrame | None = None
+    """For each column of values, the key of the axis `across`."""
+
+    def members(self, row: int | None, column: int) -> dict[str, Any]:
+        """The member of each dimension that a cell lies in, unless it is a total of it. Row None is the heading."""
+        found = {} if row is None else _members_at(self.left, row, self.side[: column + 1])
+        if self.top is not None and column >= len(self.side):
+            found |= _members_at(self.top, column - len(self.side), self.across)
+        return found
+
+
+def laid_out(query: Query, cells: pl.DataFrame, schema: Schema) -> Layout:
     """Sorted by dimension, with the missing member after the others, and a total after that."""
     axes = list(enumerate(query.axes))
     measures = [name for name in cells.columns if not name.startswith(HIDDEN)]
     cells = _sorted(cells, axes, schema)
     if query.pivot is None:
-        return pl.DataFrame([*_members(cells, axes, bool(query.totals)), *cells[measures]])
+        return Layout(
+            unguard(pl.DataFrame([*_members(cells, axes, bool(query.totals)), *cells[measures]])), axes, cells
+        )
     side, across = axes[:-1], axes[-1:]
     top = _sorted(cells[_marks(across)].unique(), across, schema)
     if top.height > MOST_ACROSS:
@@ -42,10 +67,13 @@ def laid_out(query: Query, cells: pl.DataFrame, schema: Schema) -> pl.DataFrame:
             title = MISSING if member is None else member
             name = unique_name(title if len(measures) == 1 else f"{title}_{measure.name}", columns)
             columns[name] = measure.alias(name)
-    return pl.DataFrame(list(columns.values()))
+    of_column = top[[place for place in range(top.height) for _ in measures]] if top.height else top
+    return Layout(unguard(pl.DataFrame(list(columns.values()))), side, left, across, of_column)
 
 
-Placed = Sequence[tuple[int, Axis]]
+def _members_at(keys: pl.DataFrame, line: int, axes: Placed) -> dict[str, Any]:
+    kept = [(place, axis) for place, axis in axes if not keys[total_of(place)][line]]
+    return {str(axis): keys[line].select(axis.member(pl.col(key_of(place)))).item() for place, axis in kept}
 
 
 def _marks(axes: Placed) -> list[str]:

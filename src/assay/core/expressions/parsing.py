@@ -7,6 +7,7 @@ from sqlglot import Dialect, exp
 from sqlglot.errors import ParseError, TokenError
 from sqlglot.tokens import Token, TokenType  # type: ignore[attr-defined]
 
+from assay.core.conditions import sql_name
 from assay.core.errors import AssayError
 from assay.core.wording import show
 
@@ -90,6 +91,16 @@ def _named(tokens: list[Token]) -> list[Token]:
             value_due = word in _BEFORE_A_VALUE or word.endswith(tuple("(,.+-*/%^=<>|~"))
             value_due &= not (word == "DISTINCT" and after == TokenType.FROM)
     return tokens
+
+
+def as_written(column: str) -> str:
+    """A column's name as one writes it in an expression: quoted only if it has to be.
+
+    >>> as_written("fee"), as_written("monthly fee"), as_written("null")
+    ('fee', '"monthly fee"', '"null"')
+    """
+    reserved = column.upper() in _DIALECT.tokenizer_class.KEYWORDS or column.upper() in _OWN_SYNTAX | _CONSTANTS
+    return column if column.isascii() and column.isidentifier() and not reserved else sql_name(column)
 
 
 def function_name(node: Node) -> str:

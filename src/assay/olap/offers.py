@@ -1,0 +1,34 @@
+"""What is worth offering as a dimension or a measure of a table, for someone who has not named any."""
+
+from collections.abc import Mapping, Sequence
+
+from assay.core.expressions.parsing import as_written
+from assay.core.schema import Schema
+from assay.olap.axes import Axis, calendar_of, is_dated
+
+_FEW_MEMBERS = 50
+_FEW_NUMBERS = 12
+_SUMMARIES = ("avg", "sum", "median", "min", "max")
+
+
+def dimensions_of(schema: Schema, distinct: Mapping[str, int], chains: Sequence[Sequence[str]]) -> list[Axis]:
+    """The best first: hierarchies, years, labels with few members, small counts; then finer levels and other labels."""
+    varied = [column for column in schema if distinct[column.name] > 1 and not column.dtype.is_nested()]
+    labels = [column.name for column in sorted(varied, key=lambda c: c.role == "target") if column.is_label]
+    few = [name for name in labels if distinct[name] <= _FEW_MEMBERS]
+    dated = [column for column in varied if is_dated(column)]
+    counts = [c.name for c in varied if c.kind == "numeric" and distinct[c.name] <= _FEW_NUMBERS]
+    axes = [
+        *(Axis(name) for chain in chains for name in chain if name in few),
+        *(Axis(column.name, "year") for column in dated),
+        *map(Axis, [*few, *counts]),
+        *(Axis(column.name, level) for column in dated for level in calendar_of(column)),
+        *map(Axis, labels),
+    ]
+    return list(dict.fromkeys(axes))
+
+
+def measures_of(schema: Schema) -> list[str]:
+    """The count of rows, and the usual summaries of each column of numbers."""
+    numbers = [c.name for c in schema if c.is_number and c.kind in ("numeric", "binary")]
+    return ["count(*)", *(f"{summary}({as_written(name)})" for name in numbers for summary in _SUMMARIES)]
