@@ -52,7 +52,6 @@ def test_join_replays_from_its_copy_unless_told_to_refresh(trained, folder, refr
     assert fitted.apply(pl.DataFrame(ORDERS)).frame.row(0) == (7, 1, town)
 
 
-def test_a_password_is_not_stored(trained):
-    with pytest.raises(AssayError, match="password") as caught:
-        trained(steps.Join(table="postgresql://ann:secret@/db", key="shop"), ORDERS)
-    assert "secret" not in str(caught.value)
+def test_a_password_is_not_stored_or_shown():
+    step = steps.Join(table="postgresql://ann:secret@/db", key="shop")
+    assert step.spec()["table"] == "postgresql://ann@/db" and "secret" not in f"{step} {step!r}"

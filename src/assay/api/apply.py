@@ -26,10 +26,10 @@ def apply(
     """Replay a fitted recipe, and with `output` write the table and its own run folder."""
     fitted = run if isinstance(run, Fitted) else storage.load(Path(run))
     if output is not None:
-        check_destination(Path(output), [data, run])
+        check_destination(output, [data, run], ReadOptions(**read))
     resources = Resources(memory_limit, scratch_for(output))
     source = open_source(data, ReadOptions(**read), fitted.expected, fitted.seed, resources)
     outcome = Outcome(fitted, fitted.run(source, drop_rejects=drop_rejects), replayed=True)
     if output is not None:
-        write_run(outcome, Path(output), report=not no_report)
+        write_run(outcome, output, report=not no_report)
     return outcome

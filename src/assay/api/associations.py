@@ -37,7 +37,7 @@ def itemsets(
     [(['tea'], 2, 1.0), (['jam'], 1, 0.5), (['jam', 'tea'], 1, 0.5)]
     """
     floor, budget = Floor(min_support, min_count), Budget(max_results, max_memory)
-    check_table_output(output, data)
+    check_table_output(output, data, read)
     if report is not None:
         check_output(Path(report), [data])
     source = read_source(data, **read)
@@ -77,7 +77,7 @@ def associations(
     """
     floor = Floor(1 if min_support == "auto" else min_support, min_count)
     budget = Budget(max_results, max_memory)
-    check_table_output(output, data)
+    check_table_output(output, data, read)
     if report is not None:
         check_output(Path(report), [data])
     source = read_source(data, **read)

@@ -13,7 +13,7 @@ def convert(
     data: Data, output: Output = None, *, memory_limit: int | str | None = None, **read: Unpack[ReadKeywords]
 ) -> pl.DataFrame | Written:
     """Read a table and, with `output`, write it. No step runs, so no value changes."""
-    check_table_output(output, data)
+    check_table_output(output, data, read)
     loaded, table = open_source(data, ReadOptions(**read), resources=Resources(memory_limit, scratch_for(output)))
     warn_of_malformed(loaded.reading.source, loaded.malformed)
-    return deliver_table(table, output, data, loaded.malformed)
+    return deliver_table(table, output, data, loaded.malformed, loaded.reading.options)

@@ -218,7 +218,7 @@ def cube(
     >>> cube(sales, by="region", measure="avg(amount) AS mean").rows()
     [('N', 7.5), (None, 7.0)]
     """
-    check_table_output(output, data)
+    check_table_output(output, data, read)
     view = Cube(data, by, measure, hierarchy=hierarchy, memory_limit=memory_limit, **read)
     view = view.where(*_texts(where)).pivot(pivot).totals(totals)
     return deliver(view.frame, output, data, view._facts.loaded)

@@ -19,6 +19,7 @@ from assay.evaluation.problem import Problem
 from assay.evaluation.target import Task
 from assay.evaluation.trial import Trial
 from assay.io import Data, ReadKeywords
+from assay.io.database.address import is_database
 from assay.io.sources import check_output
 from assay.recipe.recipe import Recipe
 from assay.report.blocks import Block, Page
@@ -99,9 +100,9 @@ def evaluate(
     check_model(model)
     plan = Plan(method, folds, repeats, test_share, no_stratify, group, time, seed)
     given = None if recipe is None else Recipe.of(recipe)
-    for path in filter(None, (output, report)):
+    for path in filter(None, (None if is_database(output) else output, report)):
         check_output(Path(path), [data, *([recipe] if isinstance(recipe, str | PathLike) else [])])
-    check_table_output(output, data)
+    check_table_output(output, data, read)
     loaded = read_table(data, read)
     trial = Trial.of(Problem.of(loaded, target, given, plan, task, positive, cost), model)
     for warning in trial.warnings:

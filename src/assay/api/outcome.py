@@ -26,7 +26,7 @@ class Outcome(Result):
     applied: Applied
     findings: Sequence[Finding] = ()
     replayed: bool = False
-    output: Path | None = None
+    output: Path | str | None = None
     folder: Path | None = None
 
     @property

@@ -41,14 +41,16 @@ def prepare(
         raise UsageError(f'the goal is "clean" or "model", not "{goal}".')
     given = None if recipe is None else Recipe.of(recipe)
     if output is not None:
-        check_destination(Path(output), [data], Path(recipe) if isinstance(recipe, str | PathLike) else None)
+        check_destination(
+            output, [data], ReadOptions(**read), Path(recipe) if isinstance(recipe, str | PathLike) else None
+        )
     source = open_source(data, ReadOptions(**read), seed=seed, resources=Resources(memory_limit, scratch_for(output)))
     if given is None:
         outcome = _proposed(source, target, goal or ("clean" if target is None else "model"), keep)
     else:
         outcome = Outcome(*fit(replace(given, target=target or given.target, goal=goal or given.goal), source))
     if output is not None:
-        write_run(outcome, Path(output), report=not no_report)
+        write_run(outcome, output, report=not no_report)
     return outcome
 
 

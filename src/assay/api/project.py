@@ -20,6 +20,7 @@ from assay.core.stored import Array
 from assay.core.wording import count, listing
 from assay.engines.local import LocalTable
 from assay.io import Data, ReadKeywords
+from assay.io.database.address import shown
 from assay.io.sources import check_output
 from assay.report.blocks import Block, Page
 from assay.report.projection import View, brief_blocks, page_blocks
@@ -123,7 +124,7 @@ def project(
         shares=shares[:dimensions].tolist(),
         loadings=loadings[:dimensions],
         notes=notes,
-        output=None if output is None else str(output),
+        output=None if output is None else shown(output),
     )
     if report is not None:
         Projection(view).save_report(report)

@@ -8,13 +8,14 @@ from typing import Any, Unpack
 import polars as pl
 
 from assay.api.rule_model import Rules, load_model
-from assay.api.tables import Output, deliver, read_table
+from assay.api.tables import Output, check_table_output, deliver, read_table
 from assay.core.errors import UsageError, warn
 from assay.core.names import plain
 from assay.core.schema import Schema
 from assay.core.table import Table
 from assay.evaluation.labels import Costs, classes_of, cost_matrix
-from assay.io import Data, Loaded, ReadKeywords, check_writable
+from assay.io import Data, Loaded, ReadKeywords
+from assay.io.database.address import Address, is_database
 from assay.io.sources import check_output
 from assay.mining.rules import RuleModel, RuleOptions, learn
 from assay.mining.rules.options import Method, Multiclass, classes_target
@@ -57,7 +58,7 @@ def rules(
     given = None if recipe is None else Recipe.of(recipe)
     if (target := given.target if given and target is None else target) is None:
         raise UsageError("rules need a target: the column to predict. Name it with --target.")
-    _check_outputs([data, recipe], output, save, report)
+    _check_outputs([data, recipe], read, output, save, report)
     loaded = read_table(data, read)
     fitter = _prepared(_weighted(as_table(loaded, seed), weights), target, given)
     (frame, log), schema = fitter.table.collect(), fitter.table.schema
@@ -71,7 +72,8 @@ def rules(
     tested = fitter.cleaned.schema.only(name for name in model.columns if name in fitter.cleaned.schema)
     baseline = measure_baseline(fitter.cleaned.described(tested), fitter.cleaning_steps) if len(tested) else None
     fitted = replace(fitted, recipe=replace(fitted.recipe, target=plain(loaded.schema.find(target))), baseline=baseline)
-    source = Path(data).absolute() if isinstance(data, str | PathLike) else None
+    file = Address.of(data).file if is_database(data) else data
+    source = Path(file).absolute() if isinstance(file, str | PathLike) else None
     record = _record(model, frame, schema, loaded, respelt)
     training = frame if record.weight is None else frame.filter(pl.col(record.weight) > 0)
     result = Rules(model, fitted, record, source, training)
@@ -94,7 +96,7 @@ def predict(
     >>> predict(model, pl.DataFrame({"age": [9]})).select("prediction", "rule").row(0)
     ('half', 'if age <= 20 then half')
     """
-    _check_outputs([data, model], output)
+    _check_outputs([data, model], read, output)
     return (model if isinstance(model, Rules) else load_model(model)).predict(data, output, **read)
 
 
@@ -107,13 +109,12 @@ def with_costs(options: RuleOptions, cost: Costs | None, classes: list[Any]) -> 
     return replace(options, costs=tuple(entry for entry in entries if entry[2] != (entry[0] != entry[1])))
 
 
-def _check_outputs(inputs: list[Any], table: Output, *others: Output) -> None:
+def _check_outputs(inputs: list[Any], read: ReadKeywords, table: Output, *others: Output) -> None:
     """Refuse before any work what could not be written after it."""
-    paths = [Path(path) for path in (table, *others) if path is not None]
+    paths = [Path(path) for path in (None if is_database(table) else table, *others) if path is not None]
     if len({path.resolve() for path in paths}) < len(paths):
         raise UsageError("two of the table, the model and the report would be the same file. Name each differently.")
-    if table is not None:
-        check_writable(Path(table))
+    check_table_output(table, inputs[0], read)
     for path in paths:
         check_output(path, inputs)
 

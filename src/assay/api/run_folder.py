@@ -2,15 +2,17 @@
 
 import json
 import shutil
-from collections.abc import Iterable
+from collections.abc import Sequence
+from os import PathLike
 from pathlib import Path
 
 from assay.api.outcome import Outcome
-from assay.api.tables import stem
+from assay.api.tables import with_decimals
 from assay.core.errors import AssayError
 from assay.core.progress import task
-from assay.io import Data, check_writable, write, write_batches
-from assay.io.atomic import reading_whole, replacing_all
+from assay.io import Data, ReadOptions, write, write_batches
+from assay.io.atomic import reading_whole
+from assay.io.destination import Destination, beside, check_free, destination, writing_with
 from assay.io.sources import check_output
 from assay.recipe.storage import ARRAYS, FITTED, RECIPE, edited_recipe, write_into
 
@@ -18,23 +20,27 @@ CHANGES, REJECTS, SKIPPED, REPORT, SUMMARY = "changes.parquet", "rejects.csv", "
 _OURS = {ARRAYS, FITTED, RECIPE, CHANGES, REJECTS, SKIPPED, REPORT, SUMMARY}
 
 
-def folder_of(output: Path) -> Path:
+def folder_of(output: Destination) -> Path:
     """The run folder of an output.
 
     >>> folder_of(Path("clean.parquet")).name
     'clean.assay'
     """
-    return output.with_name(f"{stem(output)}.assay")
+    return beside(output, ".assay")
 
 
-def check_destination(output: Path, inputs: Iterable[Data], recipe_file: Path | None = None) -> None:
-    """Refuse, before any work, to write where something of the user's would be lost."""
-    folder, inputs = folder_of(output), list(inputs)
-    check_writable(output)
-    check_output(output, [*inputs, recipe_file])
+def check_destination(
+    output: str | PathLike[str], inputs: Sequence[Data], options: ReadOptions, recipe_file: Path | None = None
+) -> None:
+    """Refuse, before any work, to write where something of the user's would be lost. The first input is the table."""
+    place = destination(output, options)
+    check_free(place, inputs[0], options)
+    folder = folder_of(place)
+    if isinstance(place, Path):
+        check_output(place, [*inputs[1:], recipe_file])
     check_output(folder, inputs)
-    if output.is_dir() or folder.is_file():
-        raise AssayError(f"{output if output.is_dir() else folder} is in the way. Choose another name for the output.")
+    if folder.is_file() or (isinstance(place, Path) and place.is_dir()):
+        raise AssayError(f"{folder if folder.is_file() else place} is in the way. Choose another name for the output.")
     with reading_whole(folder):
         edited = edited_recipe(folder)
     if edited and not (recipe_file and recipe_file.exists() and edited.samefile(recipe_file)):
@@ -44,13 +50,14 @@ def check_destination(output: Path, inputs: Iterable[Data], recipe_file: Path | 
         )
 
 
-def write_run(outcome: Outcome, output: Path, *, report: bool) -> None:
+def write_run(outcome: Outcome, output: str | PathLike[str], *, report: bool) -> None:
     """Write the output and its run folder. The user's own files in the folder, and an edited recipe, stay."""
-    folder = folder_of(output)
-    outcome.output, outcome.folder = output, folder
-    with task("Writing"), replacing_all(output, folder) as (table, run):
+    place, table = destination(output, outcome.applied.reading.options), outcome.applied.table
+    folder = folder_of(place)
+    outcome.output, outcome.folder = place if isinstance(place, Path) else str(place), folder
+    frames = (table if isinstance(place, Path) else with_decimals(table)).batches()
+    with task("Writing"), writing_with(frames, place, table.schema, folder) as (run,):
         run.mkdir()
-        write_batches(outcome.applied.table.batches(), table, outcome.applied.schema)
         _write_account(outcome, run, report)
         _carry_over(folder, run)
 

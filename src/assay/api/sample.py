@@ -44,7 +44,7 @@ def sample(
     """
     keys, strata = ([names] if isinstance(names, str) else list(names) for names in (key, stratify))
     design, options = Design(fraction, size, keys, strata, seed), ReadOptions(**read)
-    check_table_output(None if output == "-" else output, data)
+    check_table_output(None if output == "-" else output, data, read)
     resources = Resources(memory_limit, scratch_for(output))
     name, tally = source_name(data), Tally(lines=False)
     incoming = _until_stopped(
@@ -65,7 +65,7 @@ def sample(
     )
     table = in_parts(lambda: [witness, *kept()], name, options, None, seed, resources).table.where(pl.col(ROW) > 0)
     warn_of_malformed(name, tally.head.malformed)
-    return deliver_table(table, output, data, tally.head.malformed)
+    return deliver_table(table, output, data, tally.head.malformed, options)
 
 
 def _until_stopped(incoming: Iterator[Batch], data: Data) -> Iterator[Batch]:

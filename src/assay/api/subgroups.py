@@ -53,7 +53,7 @@ def subgroups(
     """
     plan = Plan(depth, top, overlap, quality, direction, min_size, search, beam_width, permutations)
     check_range("bins", bins, 2, 100)
-    check_table_output(output, data)
+    check_table_output(output, data, read)
     if report is not None:
         check_output(Path(report), [data])
     frame, schema = _with_target(loaded := read_table(data, read), target, seed)

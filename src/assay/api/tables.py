@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import polars as pl
 
@@ -15,13 +15,14 @@ from assay.core.schema import Schema
 from assay.core.table import Table
 from assay.core.wording import count
 from assay.engines.local import LocalTable
-from assay.io import Data, Expected, Loaded, ReadKeywords, ReadOptions, check_writable, read, write, write_batches
-from assay.io.atomic import replacing_all
-from assay.io.sources import check_output
+from assay.io import Data, Expected, Loaded, ReadKeywords, ReadOptions, read, write
+from assay.io.database.address import Address
+from assay.io.destination import Destination, beside, check_free, destination, writing_with
 from assay.recipe.sources import as_table
 from assay.report.blocks import Block, Text
 
 Output = str | PathLike[str] | None
+AnyTable = TypeVar("AnyTable", bound=Table)
 
 
 def read_table(data: Data, options: ReadKeywords, expected: Expected | None = None) -> Loaded:
@@ -67,48 +68,65 @@ def deliver(
 ) -> pl.DataFrame:
     """Write a result if there is an output, with the input's malformed rows beside it, and give it to the user."""
     if output is not None:
-        write_table([frame], Path(output), data, loaded.malformed, schema)
+        written, options = frame, loaded.reading.options
+        if isinstance(destination(output, options), Address):
+            schema = Schema(
+                column for column in schema or loaded.schema if frame.schema.get(column.name) == column.dtype
+            )
+            written = with_decimals(LocalTable(frame, schema)).frame
+        write_table([written], output, data, loaded.malformed, schema, options)
     return unguard(frame)
 
 
 def write_table(
-    frames: Iterable[pl.DataFrame], path: Path, data: Data, malformed: pl.DataFrame, schema: Schema | None
-) -> None:
-    targets = [path.with_name(f"{stem(path)}.rejects.csv"), path][0 if malformed.height else 1 :]
-    for target in targets:
-        check_table_output(target, data)
-    with replacing_all(*targets) as temporaries:
-        write_batches(frames, temporaries[-1], schema)
-        for temporary in temporaries[:-1]:
+    frames: Iterable[pl.DataFrame],
+    output: str | PathLike[str],
+    data: Data,
+    malformed: pl.DataFrame,
+    schema: Schema | None,
+    options: ReadOptions = ReadOptions(),  # noqa: B008 (it is frozen)
+) -> Destination:
+    place = destination(output, options)
+    account = [beside(place, ".rejects.csv")] if malformed.height else []
+    for target in (place, *account):
+        check_free(target, data, options)
+    with writing_with(frames, place, schema, *account) as temporaries:
+        for temporary in temporaries:
             write(malformed, temporary)
+    return place
 
 
-def check_table_output(output: Output, data: Data) -> None:
+def check_table_output(output: Output, data: Data, read: ReadKeywords | None = None) -> None:
     """Refuse, best before any work, an output of no known format or one that would replace the input."""
     if output is not None:
-        check_writable(Path(output))
-        check_output(Path(output), [data])
+        options = ReadOptions(table=(read or {}).get("table"), query=(read or {}).get("query"))
+        check_free(destination(output, options), data, options)
 
 
 def scratch_for(output: Output) -> Path | None:
     """Scratch data goes on the output's disk, which has room for such a table; the system's folder may be in memory."""
-    return None if output is None else next(folder for folder in Path(output).absolute().parents if folder.is_dir())
+    if output is None:
+        return None
+    near = beside(destination(output, ReadOptions(table="scratch")), ".assay")
+    return next(folder for folder in near.absolute().parents if folder.is_dir())
 
 
-def stem(path: Path) -> str:
-    """A file's name without its format and compression.
-
-    >>> stem(Path("sales.2024.csv.gz"))
-    'sales.2024'
-    """
-    return (path.with_suffix("") if path.suffix.lower() in (".gz", ".zst") else path).stem
+def with_decimals(table: AnyTable) -> AnyTable:
+    """Columns that were decimals in the source as such again, unless a value no longer fits their type."""
+    marked = {c.name: c for c in table.schema if c.decimal and c.dtype != pl.Decimal}
+    casts = {n: pl.col(n).cast(pl.String).cast(c.decimal or c.dtype, strict=False) for n, c in marked.items()}
+    if not casts:
+        return table
+    back = {name: values.cast(pl.String).cast(marked[name].dtype) for name, values in casts.items()}
+    lost = table.matching({name: values.ne_missing(pl.col(name)) for name, values in back.items()})
+    return cast(AnyTable, table.derive({name: values for name, values in casts.items() if not lost[name]}))
 
 
 @dataclass(repr=False)
 class Written(Result):
     """A table that was written, and is too large to return."""
 
-    output: Path
+    output: Path | str
     rows: int
     columns: list[str]
 
@@ -123,10 +141,13 @@ def wrote(rows: int, columns: int, output: object) -> Text:
     return Text(f"{count(rows, 'row')} × {count(columns, 'column')} to {output}", "good", "Wrote")
 
 
-def deliver_table(table: Table, output: Output, data: Data, malformed: pl.DataFrame) -> pl.DataFrame | Written:
+def deliver_table(
+    table: Table, output: Output, data: Data, malformed: pl.DataFrame, options: ReadOptions
+) -> pl.DataFrame | Written:
     """`deliver` for a table that may be streamed."""
+    schema, table = table.schema, with_decimals(table)
     if output is not None:
-        write_table(table.batches(), Path(output), data, malformed, table.schema)
+        place = write_table(table.batches(), output, data, malformed, schema, options)
         if not isinstance(table, LocalTable):
-            return Written(Path(output), table.height, table.schema.names)
+            return Written(place if isinstance(place, Path) else str(place), table.height, table.schema.names)
     return unguard(table.collect()[0])

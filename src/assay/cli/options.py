@@ -6,7 +6,8 @@ from typer import Argument, Option
 
 File = Annotated[str, Argument(metavar="FILE", help="A file, folder, glob, database URL, or - for standard input.")]
 Output = Annotated[
-    str | None, Option("--output", "-o", metavar="OUT", help="Write the table here; its extension is its format.")
+    str | None,
+    Option("--output", "-o", metavar="OUT", help="A file, whose extension is its format, or a database URL."),
 ]
 Target = Annotated[str | None, Option(metavar="COL", help="The column to predict.")]
 RequiredTarget = Annotated[str, Option(metavar="COL", help="The column to predict.")]
@@ -36,6 +37,6 @@ READING = {
     "decimal": _reading(Literal[".", ","] | None, "--decimal", "The decimal mark."),
     "date_order": _reading(Literal["dmy", "mdy", "ymd"] | None, "--date-order", "How to read 03/04/05."),
     "sheet": _reading(str | None, "--sheet", "A workbook's sheet, by name or by number from 1."),
-    "table": _reading(str | None, "--table", "A database's table."),
+    "table": _reading(str | None, "--table", "A database's table, to read or to write."),
     "query": _reading(str | None, "--query", "A query on a database."),
 }

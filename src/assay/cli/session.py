@@ -17,6 +17,7 @@ from assay.api.result import Result
 from assay.api.tables import wrote
 from assay.core.errors import AssayError, AssayWarning, UsageError
 from assay.core.progress import Task, listening
+from assay.io.database.address import shown, without_passwords
 from assay.report.blocks import Block, Grid
 from assay.report.terminal import harmless, print_blocks
 
@@ -29,7 +30,7 @@ def run_command(function: Callable[..., Any], options: dict[str, Any], as_json: 
             tell_once = cache(partial(_tell, "Warning"))
             warnings.showwarning = lambda message, *_, **__: tell_once(str(message))
             result = function(**options)
-        _show(result, options.get("output"), as_json)
+        _show(result, options.get("output") and shown(options["output"]), as_json)
     except AssayError as error:
         _tell("Error", error)
         return 2 if isinstance(error, UsageError) else 1
@@ -43,7 +44,7 @@ def run_command(function: Callable[..., Any], options: dict[str, Any], as_json: 
 
 
 def _tell(what: str, message: object) -> None:
-    print(f"{what}: {harmless(str(message))}", file=sys.stderr)
+    print(f"{what}: {harmless(without_passwords(str(message)))}", file=sys.stderr)
 
 
 def _show(result: Result | pl.DataFrame | str | None, output: str | None, as_json: bool) -> None:

@@ -36,6 +36,8 @@ class Column:
     """Of dates that were written without a day."""
     origin: str | None = None
     """The column that this one was made from."""
+    decimal: DType | None = None
+    """The decimal type that it had in its source. It is held in a type that steps expect, with the same digits."""
 
     @property
     def is_number(self) -> bool:

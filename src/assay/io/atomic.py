@@ -5,13 +5,9 @@ commitment: before it, a failure leaves the targets untouched; after it, only re
 killed among them, the next run that opens these targets finishes them.
 """
 
-import getpass
-import hashlib
-import os
 import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import polars as pl
@@ -19,11 +15,15 @@ import polars as pl
 from assay.core.errors import AssayError, warn
 
 
+class InDoubt(AssayError):
+    """A database was told to commit, and did not say whether it had."""
+
+
 @contextmanager
-def replacing_all(*targets: Path) -> Iterator[list[Path]]:
+def replacing_all(*targets: Path, commit: Callable[[], None] | None = None) -> Iterator[list[Path]]:
     """Give a temporary path, with the same name, for each target in one folder; on success they replace the targets.
 
-    Runs that share their last target take turns.
+    Runs that share their last target take turns. `commit` ends a database's transaction at the moment of commitment.
     """
     scratch = _scratch(targets[-1])
     try:
@@ -35,7 +35,8 @@ def replacing_all(*targets: Path) -> Iterator[list[Path]]:
                 yield [scratch / "new" / target.name for target in targets]
                 for target in targets:
                     _check_place(scratch / "new" / target.name, target)
-                (scratch / "new").rename(scratch / "ready")
+                with _doubtful(targets[-1], commit):
+                    (scratch / "new").rename(scratch / "ready")
                 _settle(scratch)
             finally:  # Also after Ctrl-C among the renames.
                 _settle(scratch)
@@ -54,23 +55,43 @@ def replacing(target: Path) -> Iterator[Path]:
 @contextmanager
 def reading_whole(last_target: Path) -> Iterator[None]:
     """Look at targets while no run is replacing them, having finished any write that was killed after it committed."""
-    with _turn(last_target) if last_target.name and last_target.parent.exists() else nullcontext():
-        if last_target.name and (_scratch(last_target) / "ready").exists():
-            _settle(_scratch(last_target))
+    with ExitStack() as turn:
+        if last_target.name and last_target.parent.exists():
+            with suppress(OSError):  # A folder that cannot be written to can still be read.
+                turn.enter_context(_turn(last_target))
+                _settle(_scratch(last_target))
+            if _scratch(last_target, "doubt").exists():
+                warn(f"A run was cut off as its database committed, so the table may be newer than {last_target}.")
         yield
 
 
-def _scratch(target: Path) -> Path:
-    return target.absolute().with_name(f".{target.name[:200]}.partial")
+def _scratch(target: Path, ending: str = "partial") -> Path:
+    return target.absolute().with_name(f".{target.name[:200]}.{ending}")
+
+
+@contextmanager
+def _doubtful(target: Path, commit: Callable[[], None] | None) -> Iterator[None]:
+    """A database and a folder cannot commit as one, so a mark stands for as long as they might disagree."""
+    mark = _scratch(target, "doubt")
+    if commit:
+        earlier = mark.exists()
+        mark.touch()
+        try:
+            commit()
+        except AssayError as error:
+            if not (earlier or isinstance(error, InDoubt)):
+                mark.unlink()
+            raise
+    yield
+    mark.unlink(missing_ok=True)
 
 
 @contextmanager
 def _turn(target: Path) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
-    key = hashlib.sha256(os.fsencode(target.parent.resolve() / target.name)).hexdigest()[:24]
-    user = os.getuid() if hasattr(os, "getuid") else getpass.getuser()
-    lock = FileLock(Path(tempfile.gettempdir(), f"assay-{user}-locks", key))
+    # Beside the target, it is the same lock for every user, container and machine that can write there.
+    lock = FileLock(path := _scratch(target, "lock"), mode=0o666)
     try:
         lock.acquire(timeout=1)
     except Timeout:
@@ -79,6 +100,8 @@ def _turn(target: Path) -> Iterator[None]:
     try:
         yield
     finally:
+        with suppress(OSError):  # Whoever then gets the lock of a file that is gone tries again with a new one.
+            path.unlink()
         lock.release()
 
 

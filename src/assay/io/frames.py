@@ -13,7 +13,8 @@ from assay.io.limits import check_width
 from assay.io.loaded import Data
 
 _AS_IS = frozenset({pl.Int64, pl.String, pl.Boolean, pl.Date, pl.Datetime, pl.Null})
-_EXACT_DIGITS = 15
+EXACT_DIGITS = 15
+"""The significant digits of a decimal that a float always gives back."""
 _ITEMS = {(): pl.String, (str,): pl.String, (bool,): pl.Boolean, (int,): pl.Int64, (float,): pl.Float64}
 _LISTS = {frozenset(types): dtype for types, dtype in (_ITEMS | {(int, float): pl.Float64}).items()}
 
@@ -47,8 +48,10 @@ def conventional(batch: Batch) -> Batch:
             batch.declared.setdefault(values.name, declared_levels(dtype.categories.to_list()))
         if dtype == pl.Object:
             changed.append(from_values(values.name, values.to_list(), batch))
-        elif (usual := _usual_type(values, dtype)) is not values:
+        elif (usual := usual_type(values, dtype)) is not values:
             changed.append(usual)
+            if dtype == pl.Decimal:
+                batch.declared.setdefault(values.name, {"decimal": dtype})
     if changed:
         by_name = {values.name: values for values in (*frame.get_columns(), *changed)}
         batch.frame = pl.DataFrame(list(by_name.values()))
@@ -60,7 +63,8 @@ def declared_levels(levels: Sequence[Any], *, ordered: bool = False) -> dict[str
     return {"levels": tuple(levels), "kind": "ordinal" if ordered else "binary" if len(levels) == 2 else "nominal"}
 
 
-def _usual_type(values: pl.Series, dtype: pl.DataType) -> pl.Series:
+def usual_type(values: pl.Series, dtype: pl.DataType) -> pl.Series:
+    """The same values in a type that steps expect."""
     if dtype.is_float():
         values = values if dtype in (pl.Float64, pl.Float32) else values.cast(pl.Float32)
         total = values.sum()  # NaN if any value is, and much cheaper to ask for than `is_nan`.
@@ -72,7 +76,7 @@ def _usual_type(values: pl.Series, dtype: pl.DataType) -> pl.Series:
         return whole if whole.null_count() == values.null_count() else values.cast(pl.String)
     if dtype == pl.Decimal:
         text = values.cast(pl.String)
-        exact = text.str.replace_all(r"\D", "").str.strip_chars("0").str.len_bytes().le(_EXACT_DIGITS).all()
+        exact = text.str.replace_all(r"\D", "").str.strip_chars("0").str.len_bytes().le(EXACT_DIGITS).all()
         return text.cast(pl.Float64) if exact else values
     return values
 
@@ -183,7 +187,7 @@ def _from_pandas_column(name: str, values: Any, batch: Batch) -> pl.Series:
     dtype = values.dtype
     if dtype.name == "category":
         levels = _from_pandas_column(name, dtype.categories.to_series(), Batch(batch.frame))
-        levels = _usual_type(levels, levels.dtype)
+        levels = usual_type(levels, levels.dtype)
         batch.declared[guarded(name)] = declared_levels(levels.to_list(), ordered=bool(dtype.ordered))
         codes = pl.Series(values.cat.codes.to_numpy())
         return levels.gather(codes.set(codes < 0, None))

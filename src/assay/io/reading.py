@@ -14,6 +14,7 @@ from assay.core.errors import AssayError, located
 from assay.core.names import guard, guarded, loose, plain, unguard
 from assay.core.wording import count, listing
 from assay.io.batch import WHOLE, Batch, check_malformed, joined
+from assay.io.database.address import Address, is_database, source_address
 from assay.io.describing import described, drop_void, reading_of
 from assay.io.frames import read_frame
 from assay.io.loaded import Data, Expected, Loaded, ReadOptions
@@ -27,7 +28,7 @@ Reader = Callable[[Stream, ReadOptions, Expected | None, int], Iterator[Batch]]
 _MODULES = {"csv": "delimited", "json": "records", "jsonl": "records"}
 _ARFF = re.compile(rb"(?i)(?:\s|%[^\n]*\n)*+@(?:relation|attribute)\s")
 _JSON = re.compile(rb'\s*(?:\[\s*[{\[\]/]|\{\s*["}])')
-_UNREADABLE = {b"%PDF": "a PDF", b"SQLite format 3": "a SQLite database; give it as sqlite:///PATH with --table"}
+_UNREADABLE = {b"%PDF": "a PDF", b"SQLite format 3": "a SQLite database, which is read by its own name and unpacked"}
 
 
 def read(data: Data, options: ReadOptions | None = None, expected: Expected | None = None) -> Loaded:
@@ -49,6 +50,8 @@ def source_name(data: Data) -> str:
     """What messages call a source."""
     if not isinstance(data, str | PathLike):
         return "the table"
+    if is_database(data):
+        return address.file.name if (address := Address.of(str(data))).file else address.name
     return "standard input" if data == "-" else Path(data).name or str(data)
 
 
@@ -57,13 +60,17 @@ def batches(
 ) -> Iterator[Batch]:
     """The rows of a source in at least one batch, each from about `batch_bytes` of it.
 
-    Delimited text, JSON Lines and Parquet are read as the batches are asked for; other formats come whole. A later
-    batch may have further columns. Too many malformed rows are an error at the end of their file.
+    Delimited text, JSON Lines, Parquet and databases are read as the batches are asked for; other formats come whole.
+    A later batch may have further columns. Too many malformed rows are an error at the end of their file.
     """
     if not isinstance(data, str | PathLike):
         yield _matched(read_frame(data), expected)
         return
-    # A new kind of source, such as a database URL, branches off here.
+    if address := source_address(data):
+        from assay.io.database.reading import read_database
+
+        yield from (_matched(b, expected) for b in read_database(address, options or ReadOptions(), batch_bytes))
+        return
     files = files_of(data)
 
     def parts(path: Path | None) -> Iterator[Batch]:

@@ -12,7 +12,8 @@ from io import BufferedReader, BytesIO, RawIOBase
 from pathlib import Path
 from typing import Any
 
-from assay.core.errors import AssayError, did_you_mean
+from assay.core.errors import AssayError, UsageError, did_you_mean
+from assay.io.database.address import Address, is_database
 from assay.io.limits import check_unpacked
 from assay.io.loaded import Data
 
@@ -99,8 +100,10 @@ def partitions(file: Path, source: str | os.PathLike[str]) -> dict[str, str | No
 
 def check_output(output: Path, inputs: Iterable[Data]) -> None:
     """Refuse an output, a file or a folder, that would replace an input or be taken for one by the next run."""
-    for source in inputs:
-        if not isinstance(source, str | os.PathLike) or source == "-" or "://" in str(source):
+    if len(output.parts) > 1 and re.fullmatch(r"(?i)(jdbc:)?(sqlite3?|postgres(ql)?)(\+\w+)?:", output.parts[0]):
+        raise UsageError("this output is a file or a folder, and cannot go into a database.")
+    for source in (Address.of(data).file if is_database(data) else data for data in inputs):
+        if not isinstance(source, str | os.PathLike) or source == "-":
             continue
         path = Path(os.path.expanduser(source))  # noqa: PTH111
         given = os.path.exists(path)  # noqa: PTH110

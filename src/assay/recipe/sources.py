@@ -16,6 +16,7 @@ from assay.core.table import Table
 from assay.engines.local import LocalTable
 from assay.io import Data, Expected, Loaded, ReadOptions, batches, read
 from assay.io.batch import Batch
+from assay.io.database.address import source_address
 from assay.io.reading import source_name
 from assay.io.sources import files_of
 
@@ -108,6 +109,8 @@ def open_source(
 def _memory_needed(data: Data) -> int | None:
     if not isinstance(data, str | PathLike):
         return 0
+    if source_address(data):
+        return None
     files = [path for path in files_of(data) if path and path.is_file()]
     return (
         sum(path.stat().st_size * _GROWTH.get(path.suffix.lower(), _TEXT_GROWTH) for path in files) if files else None

@@ -1,10 +1,10 @@
 """The base of steps that look rows up in another table."""
 
-import re
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
-from pydantic import Field
+from pydantic import Field, field_serializer
 
 from assay.core.cells import Typed
 from assay.core.errors import AssayError
@@ -16,6 +16,7 @@ from assay.core.stored import Frame
 from assay.core.table import Table
 from assay.core.wording import count
 from assay.io import ReadOptions, read
+from assay.io.database.address import is_database, shown
 
 _PLACE = f"{HIDDEN}place"
 
@@ -49,6 +50,13 @@ class ReferenceStep(Step):
     table_name: str | None = Field(None, description="The table of a database, or the sheet of a workbook.")
     refresh: bool = Field(False, description="Read the other table again at each replay, instead of the stored copy.")
 
+    @field_serializer("table", mode="wrap")
+    def _without_password(self, table: Any, usual: Any) -> Any:
+        return shown(table) if is_database(table) else usual(table)
+
+    def __repr_args__(self) -> Any:
+        return ((name, shown(value) if is_database(value) else value) for name, value in super().__repr_args__())
+
     def select(self, schema: Schema) -> list[str]:
         return [schema.find(name) for name in self.key]
 
@@ -57,15 +65,7 @@ class ReferenceStep(Step):
         return []
 
     def fit(self, table: Table, columns: list[str]) -> Reference:
-        database = isinstance(self.table, str) and "://" in self.table
-        if database and re.search(r"://([^/@:]*:[^@]+@|.*[?&]password=)", str(self.table)):
-            raise AssayError(
-                "the URL in `table` holds a password, and recipes are saved and shown in reports. "
-                "Take it out, and give it in PGPASSWORD or ~/.pgpass."
-            )
-        loaded = read(
-            self.table, ReadOptions(table=self.table_name) if database else ReadOptions(sheet=self.table_name)
-        )
+        loaded = read(self.table, ReadOptions(table=self.table_name, sheet=self.table_name))
         source = loaded.reading.source if isinstance(self.table, str) else "the listed records"
         if bad := loaded.malformed.height:
             table.note(f"{source}: left out {count(bad, 'malformed row')}, from line {loaded.malformed['line'][0]}.")

@@ -1,0 +1,1 @@
+"""Tables of SQLite and PostgreSQL, through ADBC. Only `address` is imported unless a database is used."""
