@@ -39,7 +39,7 @@ def infer_kind(values: pl.Series) -> Kind:
     if named_like_id(values.name) and all(map(_nearly_unique, (values.gather_every(present // 20_000 + 1), values))):
         return "id"
     if dtype.is_integer():
-        return "binary" if values.min() == 0 and values.max() == 1 else "numeric"
+        return "binary" if values[0] in (0, 1, None) and values.min() == 0 and values.max() == 1 else "numeric"
     some = values.gather_every(max(1, present // _LOOKED_AT)).drop_nulls()
     distinct = some.n_unique()
     if distinct <= 2 and values.drop_nulls().n_unique() == 2:

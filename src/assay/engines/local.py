@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from assay.core.chance import uniform
+from assay.core.compact import aligned
 from assay.core.kinds import infer_schema
 from assay.core.log import Log
 from assay.core.names import HIDDEN, RANK, ROW
@@ -38,6 +39,9 @@ class LocalTable(Table):
     """Row-scope stages see at most this many rows at once."""
     log: Log = field(default_factory=Log)
     notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.frame = aligned(self.frame)
 
     @classmethod
     def of(cls, frame: pl.DataFrame, schema: Schema | None = None, seed: int = 0, audit: bool = True) -> LocalTable:

@@ -39,7 +39,7 @@ def text_blocks(
         block = rest + piece if rest else piece
         if first and block:
             block, first = block.removeprefix(codecs.BOM_UTF8), False
-        if old_mac or (b"\r" in block[:-1][:_SAMPLE] and _ends_lines_with_cr(block[:_SAMPLE])):
+        if old_mac or (b"\r" in block[: min(len(block) - 1, _SAMPLE)] and _ends_lines_with_cr(block[:_SAMPLE])):
             old_mac, block = True, re.sub(rb"\r(?=[^\n])", b"\n", block)
         end = block.rfind(b"\n") + 1
         if not long_lines and (block.find(b"\n") if end else len(block)) > MOST_ROW_BYTES:

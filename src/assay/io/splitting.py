@@ -5,8 +5,10 @@ regular: a whole block if possible, else the block's regular lines. The other li
 """
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 import polars as pl
 
@@ -16,6 +18,8 @@ from assay.io.shapes import Record
 
 _STAND_IN = "\x1f"
 """Takes the place of a delimiter that Polars cannot split at."""
+_MOST_COUNTED = 100
+"""A pattern that counts more fields than this outgrows the regex engine's fast path."""
 
 
 @dataclass(frozen=True)
@@ -62,24 +66,33 @@ class Splitter:
         return frame
 
     def _whole(self, block: bytes, line: int) -> tuple[Rows, bytes, int] | None:
-        quote = self.dialect.quote.encode()
-        quoted = quote in block
-        if quoted and not pl.Series([block]).cast(pl.String).str.contains(self._regular(lines=True)).item():
+        quoted = self.dialect.quote.encode() in block
+        with ThreadPoolExecutor(1) as pool:  # A pattern takes as long to match, on one core, as the split on all.
+            checking = pool.submit(self._quoting, block) if quoted else None
+            try:
+                frame = self._read(block)
+            except (pl.exceptions.PolarsError, OSError):  # OSError: it took the first bytes for a compressed file's.
+                return None
+        quoting, columns, height = checking and checking.result(), frame.get_columns(), frame.height
+        if quoting == "irregular" or any(column.null_count() < height for column in columns[len(self.names) :]):
             return None
-        try:
-            frame = self._read(block)
-        except (pl.exceptions.PolarsError, OSError):  # OSError: it took the first bytes for a compressed file's.
+        if quoting != "full rows" and columns[-1].null_count() and not self._all_accounted_for(block, frame, quoted):
             return None
-        columns, height = frame.get_columns(), frame.height
-        if any(column.null_count() < height for column in columns[len(self.names) :]):
-            return None
-        if columns[-1].null_count() and not self._all_accounted_for(block, frame, quoted):
-            return None
-        lines, total = pl.int_range(line, line + height, eager=True), block.count(b"\n") if quoted else height
+        lines = pl.int_range(line, line + height, eager=True)
+        total = block.count(b"\n") if quoting == "regular" else height
         if total != height:
             breaks = frame.select(pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))).to_series()
             lines += (breaks.cum_sum() - breaks).cast(pl.Int64)
         return Rows(self._named(frame, quoted=quoted), lines), b"", line + total
+
+    def _quoting(self, block: bytes) -> Literal["full rows", "regular", "irregular"]:
+        """Whether all quotes follow RFC 4180 and, better still, each line is one row with all its fields."""
+        text, quote, mark = pl.Series([block]).cast(pl.String), self.dialect.quote, f"\\x{ord(self._mark):02x}"
+        field = rf"(?:(?:{quote}[^{quote}\n]*{quote})+|[^{quote}{mark}\r\n]*)"
+        full_rows = rf"\A(?:(?:{field}{mark}){{{self.fields - 1}}}{field}\r?\n)*\z"
+        if self.fields <= _MOST_COUNTED and text.str.contains(full_rows).item():
+            return "full rows"
+        return "regular" if text.str.contains(self._regular(lines=True)).item() else "irregular"
 
     def _all_accounted_for(self, block: bytes, frame: pl.DataFrame, quoted: bool) -> bool:
         """Whether cells, delimiters, quotes and line ends add up to the block's length, which no short row would."""

@@ -89,7 +89,8 @@ def gather(
         if dtype is None and found[name].numbers.counts["fraction."] and _trailing_zeros(values):
             found[name] += Evidence(NumberEvidence(Counter(padded=1)))
     if labels:
-        held = frame.select(_markers_among_labels(pl.col(name)) for name in labels)
+        few = frame.select(_possible_markers(pl.col(name)).implode() for name in labels)
+        held = few.select(pl.all().list.filter(always_missing(pl.element())))
         for name, markers in held.row(0, named=True).items():
             found[name] += Evidence(markers=frozenset(markers))
     return found, casts
@@ -137,10 +138,9 @@ def _of(
     return Evidence(NumberEvidence(numbers or other), DateEvidence(dates or other), frozenset(markers))
 
 
-def _markers_among_labels(text: pl.Expr) -> pl.Expr:
+def _possible_markers(text: pl.Expr) -> pl.Expr:
     # Trimming every cell would take twice as long as these tests, which leave few. White space sorts before "!".
-    few = text.filter(text.is_in(list(ANYWHERE)) | (text < "!") | text.str.ends_with(" "))
-    return few.filter(always_missing(few)).unique().implode()
+    return text.filter(text.is_in(list(ANYWHERE)) | (text < "!") | text.str.ends_with(" ")).unique()
 
 
 def _of_labels(first: list[str]) -> Evidence:
