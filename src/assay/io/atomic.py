@@ -12,6 +12,7 @@ from pathlib import Path
 
 import polars as pl
 
+from assay.core.confinement import permitted
 from assay.core.errors import AssayError, warn
 
 
@@ -26,6 +27,8 @@ def replacing_all(*targets: Path, commit: Callable[[], None] | None = None) -> I
     Runs that share their last target take turns. `commit` ends a database's transaction at the moment of commitment.
     """
     scratch = _scratch(targets[-1])
+    for place in (*targets, scratch):
+        permitted(place)
     try:
         scratch.parent.mkdir(parents=True, exist_ok=True)
         with _turn(targets[-1]):

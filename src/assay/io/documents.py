@@ -6,6 +6,7 @@ from io import StringIO
 from pathlib import Path
 from typing import Any
 
+from assay.core.confinement import permitted
 from assay.core.errors import AssayError
 
 MOST_DEPTH = 50
@@ -15,7 +16,7 @@ MOST_NODES = 2_000_000
 
 def read_text(path: Path) -> str:
     try:
-        return path.read_text("utf-8-sig")
+        return permitted(path).read_text("utf-8-sig")
     except OSError as error:
         raise AssayError(f"{path}: {(error.strerror or 'cannot be read').lower()}.") from None
     except UnicodeDecodeError:

@@ -12,6 +12,7 @@ from io import BufferedReader, BytesIO, RawIOBase
 from pathlib import Path
 from typing import Any
 
+from assay.core.confinement import permitted, refuse_if_confined
 from assay.core.errors import AssayError, UsageError, did_you_mean
 from assay.io.database.address import Address, is_database
 from assay.io.limits import check_unpacked
@@ -39,14 +40,15 @@ def suffix_of(path: Path) -> str:
 def files_of(data: str | os.PathLike[str]) -> list[Path | None]:
     """The files of a path, glob or folder, in natural order. `None` is standard input."""
     if data == "-":
+        refuse_if_confined("standard input")
         return [None]
-    path = Path(os.path.expanduser(data))  # noqa: PTH111 (Path.expanduser fails on a name such as "~$book.xlsx")
+    path = permitted(os.path.expanduser(data))  # noqa: PTH111 (Path.expanduser fails on a name such as "~$book.xlsx")
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir fails on an overlong name)
-        return [*_in_folder(path)]
+        return [*map(permitted, _in_folder(path))]
     if os.path.exists(path):  # noqa: PTH110
         return [path]
     if found := _matches(path):
-        return [*found]
+        return [*map(permitted, found)]
     if "*" in str(path):
         raise AssayError(f"{data}: no file matches this pattern.")
     beside = glob.glob("*", root_dir=path.parent)  # noqa: PTH207

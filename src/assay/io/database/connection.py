@@ -11,6 +11,7 @@ from typing import Any
 
 import polars as pl
 
+from assay.core.confinement import permitted, refuse_if_confined
 from assay.core.errors import AssayError, UsageError, did_you_mean, import_extra, located
 from assay.core.wording import listing
 from assay.io.database.address import Address, without_passwords
@@ -169,6 +170,10 @@ def database_errors(address: Address, outcome: str = "") -> Iterator[None]:
 
 @contextmanager
 def connected(address: Address, *, writing: bool = False) -> Iterator[Connection]:
+    if address.file:
+        permitted(address.file)
+    else:
+        refuse_if_confined(address.name)
     from assay.io.database.postgresql import PostgreSQL
     from assay.io.database.sqlite import SQLite
 

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import polars as pl
 from pydantic import Field
 
+from assay.core.confinement import permitted
 from assay.core.effects import Batch, Transform, Watch
 from assay.core.errors import AssayError, import_extra
 from assay.core.names import plain
@@ -47,8 +48,9 @@ class EncodeImage(Step):
         from assay.algorithms.pictures import picture_features
 
         images, operations = import_extra("PIL.Image", "images"), import_extra("PIL.ImageOps", "images")
+        file = permitted(Path(self.folder, path))
         try:
-            if not (file := Path(self.folder, path)).is_file():
+            if not file.is_file():
                 return None
             with images.open(file, formats=_FORMATS) as image:
                 turned = image.getexif().get(0x0112, 1) > 4  # The camera was on its side.
