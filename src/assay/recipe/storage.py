@@ -160,12 +160,17 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:20]
 
 
-def save(fitted: Fitted, folder: Path) -> None:
-    """Write a fitted recipe as a folder, replacing an earlier one but nothing else."""
+def check_replaceable(folder: Path) -> None:
+    """Refuse a place for a fitted recipe that holds anything but an earlier one."""
     if folder.exists() and not (folder.is_dir() and {p.name for p in folder.iterdir()} <= {FITTED, RECIPE, ARRAYS}):
         raise AssayError(f"{folder} exists, and holds more than a fitted recipe. Save under another name.")
     if edited := edited_recipe(folder):
         raise AssayError(f"{edited} was edited by hand, and would be lost. Save under another name.")
+
+
+def save(fitted: Fitted, folder: Path) -> None:
+    """Write a fitted recipe as a folder, replacing an earlier one but nothing else."""
+    check_replaceable(folder)
     with replacing(folder) as temporary:
         temporary.mkdir()
         write_into(temporary, fitted)
