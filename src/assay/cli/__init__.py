@@ -1,5 +1,7 @@
 """The command line: a thin face on the library. Nothing heavy is imported until a command runs."""
 
+import atexit
+import gc
 import importlib
 import pkgutil
 
@@ -17,4 +19,5 @@ def application() -> typer.Typer:
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # Python's last search for garbage would add a tenth of a second to every command.
     application()()

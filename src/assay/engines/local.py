@@ -68,12 +68,12 @@ class LocalTable(Table):
         return dict(zip(conditions, self.frame.select(sums).row(0), strict=True)) if sums else {}
 
     def moments(self, columns: Sequence[str]) -> dict[str, Moments]:
-        return {name: _moments(self.finite(name)) for name in columns}
+        return {name: _moments(self._numbers(name)) for name in columns}
 
     def quantiles(self, columns: Sequence[str], shares: Sequence[float]) -> dict[str, list[float]]:
         if not columns or not shares:
             return {name: [] for name in columns}
-        values = pl.DataFrame([self.finite(name) for name in columns])
+        values = pl.DataFrame([self._numbers(name) for name in columns])
         found = values.select(pl.all().quantile(list(shares), "linear")).row(0, named=True)
         return {name: [value for value in found[name] or [] if value is not None] for name in columns}
 
@@ -172,6 +172,10 @@ class LocalTable(Table):
         if values.dtype.is_float() and not math.isfinite(values.sum()):
             values = values.set(~values.is_finite().fill_null(True), None)
         return values.cast(pl.Float64)
+
+    def _numbers(self, name: str) -> pl.Series:
+        """`finite`, without a copy of whole numbers."""
+        return values if (values := self.frame[name]).dtype == pl.Int64 else self.finite(name)
 
     def _matrix(self, columns: Sequence[str]) -> Array:
         return pl.DataFrame([self.finite(name) for name in columns]).to_numpy(writable=True)

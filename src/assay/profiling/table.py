@@ -60,7 +60,9 @@ def repeated_rows(table: Table) -> int:
     """How many rows repeat an earlier one in every column. Rows are compared by a 64-bit hash."""
     if table.height < 2 or not (names := [c.name for c in table.schema if c.dtype != pl.Null]):
         return 0
-    return table.height - table.derive({_KEY: pl.struct(names).hash()}).distinct([_KEY])[_KEY]
+    # Hashing a struct of the columns takes three times as long. The weights tell (x, y) from (y, x).
+    hashes = (pl.col(name).hash(place) * pl.lit(2 * place + 1, pl.UInt64) for place, name in enumerate(names))
+    return table.height - table.derive({_KEY: pl.sum_horizontal(hashes)}).distinct([_KEY])[_KEY]
 
 
 def confirmed_hierarchies(table: Table) -> list[list[str]]:

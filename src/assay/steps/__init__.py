@@ -2,8 +2,9 @@
 
 import importlib
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
+from types import ModuleType
 from typing import Any
 
 from assay.core.errors import AssayError, did_you_mean
@@ -25,15 +26,15 @@ FAMILIES = (
     "build",
     "rows",
 )
+_IMPORTED_LAST = ("impute", "outliers", "smooth", "encode", "discretize")
+"""Nearly all their steps start with the family's name, so a step of another name is seldom among them."""
 
 
-@cache
-def _import_family(family: str) -> None:
-    for module in pkgutil.iter_modules(__path__):
-        if module.name == family:
-            package = importlib.import_module(f"{__name__}.{family}")
-            for inner in pkgutil.iter_modules(getattr(package, "__path__", [])):
-                importlib.import_module(f"{package.__name__}.{inner.name}")
+def _importing(families: Iterable[str]) -> Iterator[ModuleType]:
+    for family in families:
+        yield (package := importlib.import_module(f"{__name__}.{family}"))
+        for inner in pkgutil.iter_modules(getattr(package, "__path__", [])):
+            yield importlib.import_module(f"{package.__name__}.{inner.name}")
 
 
 @cache
@@ -51,18 +52,17 @@ def _import_plugins() -> None:
 
 def all_steps() -> dict[str, type[Step]]:
     """Every step by name, family by family, with those of other packages last."""
-    for family in FAMILIES:
-        _import_family(family)
+    list(_importing(FAMILIES))
     _import_plugins()
     order = {family: place for place, family in enumerate(FAMILIES)}
     return dict(sorted(REGISTRY.items(), key=lambda item: (order.get(item[1].family, len(order)), item[0])))
 
 
 def step_class(name: str) -> type[Step]:
-    """The step of this name. Families are imported only until it is found, which keeps start-up short."""
-    for family in sorted(FAMILIES, key=lambda family: not name.startswith(family)):
-        if name not in REGISTRY:
-            _import_family(family)
+    """The step of this name. Modules are imported only until it is found, which keeps start-up short."""
+    modules = _importing(sorted(FAMILIES, key=lambda family: (not name.startswith(family), family in _IMPORTED_LAST)))
+    while name not in REGISTRY and next(modules, None):
+        pass
     if name not in REGISTRY and name not in (known := all_steps()):
         raise AssayError(f'there is no step "{name}".{did_you_mean(name, known)} `assay steps` lists them all.')
     return REGISTRY[name]
