@@ -255,3 +255,14 @@ def test_the_command(cli, folder):
     refused = cli(*words, "--model", "ripper")
     assert refused.exit_code == 1 and "holds amounts" in refused.stderr
     assert cli(*words, "--report", "t.csv").exit_code == 1
+
+
+def test_each_cell_of_the_confusion_matrix_gives_its_rows():
+    kinds = [None if n == 3 else "a" if n < 30 or n % 7 == 0 else "b" for n in range(60)]
+    result = assay.evaluate(pl.DataFrame({"x": range(60), "kind": kinds}), target="kind", model="oner", folds=3)
+    assert result.confusion["a"]["b"]
+    for truth, counts in result.confusion.items():
+        for predicted, count in counts.items():
+            rows = result.confused(truth, predicted)
+            assert rows["kind"].to_list() == [truth] * count
+            assert (rows["row"] == rows["x"] + 1).all()

@@ -9,16 +9,16 @@ import polars as pl
 
 from assay.api.metrics import Scorecard
 from assay.api.tables import Output, check_table_output, deliver, read_table
-from assay.core.errors import warn
-from assay.core.names import plain
+from assay.core.errors import UsageError, warn
+from assay.core.names import ROW, plain, unique_name, with_row_numbers
 from assay.evaluation import ablation
-from assay.evaluation.labels import Costs
+from assay.evaluation.labels import Costs, find_label
 from assay.evaluation.learners import check_model
 from assay.evaluation.plan import Method, Plan
 from assay.evaluation.problem import Problem
 from assay.evaluation.target import Task
 from assay.evaluation.trial import Trial
-from assay.io import Data, ReadKeywords
+from assay.io import Data, Loaded, ReadKeywords
 from assay.io.database.address import is_database
 from assay.io.sources import check_output
 from assay.recipe.recipe import Recipe
@@ -32,6 +32,7 @@ class Evaluation(Scorecard):
 
     trial: Trial
     ablation: pl.DataFrame | None
+    loaded: Loaded
 
     @property
     def predictions(self) -> pl.DataFrame:
@@ -42,6 +43,18 @@ class Evaluation(Scorecard):
     def by_split(self) -> pl.DataFrame:
         """Each split's own scores."""
         return self.trial.by_split
+
+    def confused(self, truth: object, predicted: object) -> pl.DataFrame:
+        """The source's rows in one cell of the confusion matrix, each with its number and the model's `confidence`."""
+        if (labels := self.trial.problem.target.labels) is None:
+            raise UsageError("the target holds numbers, so there is no confusion matrix.")
+        true, said = (labels[find_label(label, labels)] for label in (truth, predicted))
+        chosen = self.predictions.filter(truth=true, predicted=said)
+        rows = self.loaded.numbered
+        rows = rows[rows[ROW].search_sorted(chosen["row"])]
+        return with_row_numbers(
+            pl.DataFrame([chosen["confidence"].alias(unique_name("confidence", rows.columns)), *rows])
+        )
 
     def brief(self) -> list[Block]:
         return trial_blocks(self.trial, self.ablation)
@@ -108,7 +121,7 @@ def evaluate(
     for warning in trial.warnings:
         warn(warning)
     scored = (trial.problem.scorer, trial.scores, trial.baseline, trial.least_cost, trial.warnings, trial.notes)
-    result = Evaluation(*scored, trial, ablation.ablate(trial) if ablate else None)
+    result = Evaluation(*scored, trial, ablation.ablate(trial) if ablate else None, loaded)
     if output is not None:
         deliver(result.predictions, output, data, loaded)
     if report is not None:

@@ -11,6 +11,7 @@ from assay.core.names import HIDDEN, ROW
 from assay.core.schema import Column, Schema
 from assay.core.table import Table
 from assay.engines.local import LocalTable
+from assay.io.loaded import PREPARED
 from assay.olap.axes import Axis
 from assay.olap.engines import cells_in_memory, cells_in_parts
 from assay.olap.offers import dimensions_of
@@ -100,6 +101,8 @@ class Facts:
 
     def _in_notation(self, names: Sequence[str]) -> list[str]:
         """A typed source is taken at its word, except for text that turns out to be amounts or dates."""
+        if self.loaded.reading.format == PREPARED:
+            return []
         if self.loaded.reading.format not in _TYPED_FORMATS:
             return list(names)
         return [name for name in names if self.table.schema[name].dtype == pl.String and self._changes_type(name)]

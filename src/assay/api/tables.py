@@ -18,6 +18,8 @@ from assay.engines.local import LocalTable
 from assay.io import Data, Expected, Loaded, ReadKeywords, ReadOptions, read, write
 from assay.io.database.address import Address
 from assay.io.destination import Destination, beside, check_free, destination, writing_with
+from assay.io.loaded import PREPARED
+from assay.recipe.fitter import Fitter
 from assay.recipe.sources import as_table
 from assay.report.blocks import Block, Text
 
@@ -46,7 +48,8 @@ def parsed(
 
     Cells that this blanks get a warning, if they are in the columns that it is `about`.
     """
-    table = parsed_table(as_table(loaded, seed), target, about)
+    table: Table = as_table(loaded, seed)
+    table = Fitter(table, target).table if loaded.reading.format == PREPARED else parsed_table(table, target, about)
     return table.collect()[0].drop(ROW), table.schema
 
 

@@ -20,6 +20,7 @@ from assay.core.progress import task
 from assay.core.step import Step
 from assay.engines.local import LocalTable
 from assay.io import Loaded, ReadOptions, read
+from assay.io.loaded import PREPARED
 from assay.recipe.fitted import finished
 from assay.recipe.fitter import Fitter
 from assay.recipe.recipe import Goal, Recipe
@@ -83,7 +84,7 @@ class Workbench:
     def prepared(self) -> Loaded:
         """`table` in the form that public functions take as their data. Each row keeps its number in the source."""
         frame, schema = self.table.frame, self.table.schema
-        return Loaded(frame[schema.names], schema, self.loaded.reading, frame[ROW])
+        return Loaded(frame[schema.names], schema, replace(self.loaded.reading, format=PREPARED), frame[ROW])
 
     def fitted_steps(self) -> dict[int, FittedStep]:
         """What each step that ran has learned, by its place in the recipe."""

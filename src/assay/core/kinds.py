@@ -9,6 +9,7 @@ from assay.core.schema import Column, Kind, Schema, default_kind
 NEARLY_UNIQUE = 0.95
 _LOOKED_AT = 2_000
 _ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|uuid|guid)|id[\W_].*|index|unnamed: 0|row[\W_]?(no|num|number))|.*[a-z]I[dD]")
+_TARGET_NAME = re.compile(r"(?i)class|target|label|outcome|response|y")
 _MOST_CLASSES = 10
 _ROWS_PER_CLASS = 5
 
@@ -50,6 +51,18 @@ def infer_kind(values: pl.Series) -> Kind:
 
 def _nearly_unique(values: pl.Series) -> bool:
     return values.drop_nulls().n_unique() >= NEARLY_UNIQUE * values.count()
+
+
+def likely_target(schema: Schema, *, classes: bool = False) -> str | None:
+    """The column to predict, if one has to be guessed: one that is named like a target, or else the last that can be.
+
+    >>> schema = infer_schema(pl.DataFrame({"kind": ["a", "b", "c"], "price": [1.5, 2, 4], "id": [1, 2, 3]}))
+    >>> likely_target(schema), likely_target(schema, classes=True)
+    ('price', 'kind')
+    """
+    fit = [c for c in schema.features if c.dtype != pl.Null and (c.is_label or c.kind == "numeric")]
+    ranked = sorted(fit, key=lambda c: (bool(_TARGET_NAME.fullmatch(c.name)), classes and c.is_label))
+    return ranked[-1].name if ranked else None
 
 
 def as_target(column: Column, distinct: int, present: int, whole: bool) -> Column:

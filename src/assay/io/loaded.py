@@ -16,6 +16,8 @@ Data = Any
 A `Loaded` stands for itself, so that a table is read once for many jobs.
 """
 DateOrder = Literal["dmy", "mdy", "ymd"]
+PREPARED = "prepared"
+"""The format of a table that a recipe has made. Its values are taken as they stand, and not parsed again."""
 MALFORMED = pl.Schema({"line": pl.Int64(), "row": pl.Int64(), "reason": pl.String(), "text": pl.String()})
 
 
