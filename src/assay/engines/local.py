@@ -154,7 +154,10 @@ class LocalTable(Table):
         return replace(self, frame=self.frame.with_columns((place.over(by) if by else place).alias(RANK)))
 
     def described(self, schema: Schema) -> LocalTable:
-        return replace(self, schema=schema)
+        if len(schema) == len(self.schema):
+            return replace(self, schema=schema)
+        hidden = [name for name in self.frame.columns if name.startswith(HIDDEN)]
+        return replace(self, frame=self.frame[[*schema.names, *hidden]], schema=schema)
 
     def then(self, stage: Stage) -> LocalTable:
         whole = self.batch_rows is None or stage.scope != "row" or self.height == 0

@@ -91,6 +91,7 @@ def profile_columns(table: Table, names: Sequence[str] | None = None) -> list[Co
 def distribution(table: Table, profile: ColumnProfile, by: str | None = None) -> Distribution:
     """The histogram of a quantity or of dates, or the counts of the commonest values; split by the column `by`."""
     column, values = profile.column, pl.col(profile.column.name)
+    table = table.described(table.schema.only([column.name] if by is None else [column.name, by]))
     if column.kind == "numeric" and profile.numbers:
         edges: list[Any] = _edges(profile.numbers.min, profile.numbers.max, column.dtype.is_integer())
         return Distribution(_tally(table, _bin_of(values, edges), len(edges) - 1, by), edges=edges)

@@ -47,13 +47,14 @@ def find_contradictions(
     table: Table, sample: pl.DataFrame, numbers: list[str], dates: list[str]
 ) -> list[tuple[Finding, str]]:
     """Sums, products, multiples, ages and years that some rows break, each with the rule that says so."""
-    some = sample.gather_every(1 + sample.height // _LOOKED_AT)
-    numbers = [name for name in numbers[: 4 * MOST_COLUMNS] if some[name].n_unique() >= 5][:MOST_COLUMNS]
+    numbers, dates = numbers[: 4 * MOST_COLUMNS], dates[:5]
+    some = sample.select(*numbers, *dates).gather_every(1 + sample.height // _LOOKED_AT)
+    numbers = [name for name in numbers if some[name].n_unique() >= 5][:MOST_COLUMNS]
     if some.height < 10 or not numbers:
         return []
     values = some.select(pl.col(numbers).cast(pl.Float64))
     found: dict[frozenset[str], tuple[Finding, str]] = {}
-    for formula in (*_arithmetic(values), *_calendar(some, numbers, dates[:5])):
+    for formula in (*_arithmetic(values), *_calendar(some, numbers, dates)):
         involved, errors = frozenset((formula.column, *formula.sources)), some.select(formula.error).to_series()
         wrong = errors.abs() > formula.slack
         if involved in found or len(found) == _MOST_FOUND or wrong.sum() > (1 - _HOLDS) * wrong.count():

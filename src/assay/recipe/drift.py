@@ -5,6 +5,7 @@ It is reported when the index is at least 0.2 and a sample of this size would ha
 """
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -57,8 +58,8 @@ def measure_baseline(table: Table, after: int) -> Baseline:
         if table.schema[name].kind != "numeric":
             return Spread(gaps[name])
         values = _sorted(sample[name])
-        places = [len(values) * tenth // 10 for tenth in range(1, 10)] if len(values) else []
-        cuts = sorted({cut for cut in values.gather(places) if math.isfinite(cut)}) if places else []
+        deciles = {values[len(values) * tenth // 10] for tenth in range(1, 10) if values}
+        cuts = sorted(filter(math.isfinite, deciles))
         return Spread(gaps[name], _bin_counts(values, cuts), cuts=cuts)
 
     return Baseline(after, table.height, {name: spread(name) for name in names})
@@ -114,12 +115,12 @@ def _shift(name: str, old: list[int], new: list[int], what: str) -> Iterator[Not
         yield Notice("replay", plain(name), "drift", f"{what} has shifted (PSI {index:.2f})")
 
 
-def _sorted(values: pl.Series) -> pl.Series:
-    return values.drop_nulls().cast(pl.Float64).sort()
+def _sorted(values: pl.Series) -> list[float]:
+    return values.cast(pl.Float64).sort().slice(values.null_count()).to_list()
 
 
-def _bin_counts(ordered: pl.Series, cuts: list[float]) -> list[int]:
-    ends = [*ordered.search_sorted(pl.Series(cuts, dtype=pl.Float64), "right"), len(ordered)]
+def _bin_counts(ordered: list[float], cuts: list[float]) -> list[int]:
+    ends = [*(bisect_right(ordered, cut) for cut in cuts), len(ordered)]
     return [end - start for start, end in zip([0, *ends], ends, strict=False)]
 
 

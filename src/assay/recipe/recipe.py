@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Unpack
@@ -88,9 +90,15 @@ class Recipe:
         return {key: value for key, value in head.items() if value} | {"steps": [step.spec() for step in self.steps]}
 
     def to_yaml(self) -> str:
-        return yaml_text(self.spec())
+        return _as_yaml(json.dumps(self.spec(), default=str))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the recipe as YAML."""
         with replacing(Path(path)) as temporary:
             temporary.write_text(self.to_yaml(), "utf-8")
+
+
+@lru_cache(maxsize=1)
+def _as_yaml(spec: str) -> str:
+    """A run writes its recipe to a file and to its report, and thousands of names take a second to write."""
+    return yaml_text(json.loads(spec))
