@@ -87,8 +87,8 @@ class Step(BaseModel):
         """
         return []
 
-    def ordered_by(self) -> list[str]:
-        """For ordered scope: the columns that rows are sorted by, gaps last and ties in row order."""
+    def ordered_by(self, schema: Schema) -> list[pl.Expr]:
+        """For ordered scope: the values that rows are sorted by, gaps last and ties in row order."""
         return []
 
     def context(self, columns: list[str]) -> pl.Expr | None:
@@ -97,6 +97,10 @@ class Step(BaseModel):
         An engine carries just these from batch to batch, so measure distances between rows with `Batch.place`.
         """
         return None
+
+    def grouped_measures(self) -> dict[str, str]:
+        """If it only replaces each group by a row of SQL aggregates: these, by name, for an engine that has its own."""
+        return {}
 
     def differs_in_training(self, schema: Schema) -> bool:
         """Whether replay on the training rows may give another result, as with cross-fitting."""

@@ -73,6 +73,9 @@ class Aggregate(Step):
     def grouped_by(self, columns: list[str]) -> list[str]:
         return self.by
 
+    def grouped_measures(self) -> dict[str, str]:
+        return {guarded(name): text for name, text in self.measures.items()}
+
     def apply(self, state: None, batch: Batch) -> Reshape:
         by, measures = list(dict.fromkeys(self.by)), [pl.col(ROW).min()]
         for name, text in self.measures.items():
