@@ -4,6 +4,7 @@ import importlib
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
 from types import ModuleType
 
@@ -24,9 +25,25 @@ class AssayWarning(UserWarning):
     """Something that the user should know about a result that is still right."""
 
 
+_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
+
+
+@contextmanager
+def collecting_warnings(messages: list[str]) -> Iterator[None]:
+    """Put the warnings of the work inside into a list, each once, instead of telling them. Other threads' are left."""
+    token = _collected.set(messages)
+    try:
+        yield
+    finally:
+        _collected.reset(token)
+
+
 def warn(message: str) -> None:
     """Tell the user something: a Python warning in the library, standard error on the command line."""
-    warnings.warn(message, AssayWarning, stacklevel=3)
+    if (collected := _collected.get()) is None:
+        warnings.warn(message, AssayWarning, stacklevel=3)
+    elif message not in collected:
+        collected.append(message)
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
