@@ -6,9 +6,10 @@ from datetime import date, datetime, time
 import openpyxl
 import polars as pl
 import pytest
+import xlsxwriter
 from untyped import saved
 
-from assay.core.errors import AssayError
+from assay.core.errors import AssayError, AssayWarning
 from assay.io import Expected, ReadOptions, batches, read, write
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -114,6 +115,25 @@ def test_the_sheet_is_found_or_named():
     assert read(renamed, expected=Expected(old.schema, old.reading)).frame.rows() == [(5, 6)]
     with pytest.raises(AssayError, match='Did you mean "data"'):
         columns(path, sheet="dta")
+
+
+def test_a_formula_that_was_never_calculated_is_missing_and_reported(folder):
+    book = openpyxl.Workbook()
+    for row in [("a", "twice"), (1, "=2*A2"), (2, "=2*A3")]:
+        book.active.append(row)
+    book.save("empty.xlsx")
+    for name, results in [("zeros.xlsx", (0, 0)), ("saved.xlsx", (0, 4))]:
+        with xlsxwriter.Workbook(name) as book:
+            sheet = book.add_worksheet()
+            sheet.write_column(0, 0, ["a", 1, 2])
+            sheet.write(0, 1, "twice")
+            for row, result in enumerate(results, 1):
+                sheet.write_formula(row, 1, f"=4*A{row + 1}-4", value=result)
+            book.add_worksheet("notes").write_formula(0, 0, "=1+1")
+    for name in ("empty.xlsx", "zeros.xlsx"):
+        with pytest.warns(AssayWarning, match="2 formulas had no saved result.*row 2, column 2"):
+            assert read(name).frame.rows() == [(1, None), (2, None)]
+    assert read("saved.xlsx").frame.rows() == [(1, 0), (2, 4)]
 
 
 def test_xls():

@@ -56,3 +56,12 @@ def test_rejects_are_whole_and_kept_on_replay_unless_asked():
     assert (kept.frame.height, dropped.frame.height) == (5, 4)
     assert kept.rejects["row", "kept", "row_2", "x"].rows() == [(5, True, "e", 100)]
     assert dropped.rejects["kept"].to_list() == [False]
+
+
+def test_later_labels_are_matched_across_case_and_spacing_for_people_and_for_rules():
+    train = pl.DataFrame({"plan": ["Basic", "Premium"] * 20, "stays": ["no", "yes"] * 20})
+    later = pl.DataFrame({"plan": [" basic ", "BASIC", "premium"]})
+    applied = assay.prepare(train.drop("stays")).fitted.apply(later)
+    assert applied.frame["plan"].to_list() == ["Basic", "Basic", "Premium"]
+    assert applied.changes["old"].to_list() == later["plan"].to_list()
+    assert assay.rules(train, target="stays").predict(later)["prediction"].to_list() == ["no", "no", "yes"]

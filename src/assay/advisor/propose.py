@@ -15,9 +15,18 @@ Depth = Literal["parse", "clean", "model"]
 
 
 def propose(
-    table: Table, target: str | None, depth: Depth, keep: Collection[str] = (), *, suggest: bool = True
+    table: Table,
+    target: str | None,
+    depth: Depth,
+    keep: Collection[str] = (),
+    *,
+    suggest: bool = True,
+    replayed: bool = True,
 ) -> Draft:
-    """Propose a recipe, fitting it on the way. Without `suggest`, it skips the searches that never apply a step."""
+    """Propose a recipe, fitting it on the way.
+
+    Without `suggest`, it skips the searches that never apply a step; without `replayed`, the steps for later files.
+    """
     draft = Draft(table, target, keep)
     with task("Looking at the values"):
         advise_text(draft, variants=depth != "parse")
@@ -29,7 +38,7 @@ def propose(
             advise_repairs(draft, parses)
         advise_parses(draft, parses)
         advise_sentinels(draft)
-        if depth == "model":
+        if depth != "parse" and replayed:
             advise_later_spellings(draft)
     if depth != "parse":
         with task("Looking at columns and rows"):

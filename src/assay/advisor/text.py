@@ -41,7 +41,7 @@ def advise_text(draft: Draft, *, variants: bool = True) -> None:
 
 
 def advise_later_spellings(draft: Draft) -> None:
-    """For a model: have replay match labels across case and spacing, though the training labels need no cleaning."""
+    """Have replay match labels across case and spacing, though the training labels need no cleaning."""
     done = {name for fitted in draft.fitted if isinstance(fitted.step, CleanText) for name in fitted.columns}
     names = [c.name for c in draft.table.schema.features if c.is_label and c.dtype == pl.String and c.name not in done]
     if not 0 < len(names) <= _MOST_GUARDED:

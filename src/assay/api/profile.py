@@ -159,7 +159,7 @@ def profile(
         check_output(Path(report), [data])
     loaded, table = open_source(data, ReadOptions(**read), seed=seed, resources=Resources(memory_limit), audit=False)
     warn_of_malformed(loaded.reading.source, loaded.malformed)
-    result = Profile(loaded.reading, propose(table, target, "clean"))
+    result = Profile(loaded.reading, propose(table, target, "clean", replayed=False))
     if report is not None:
         result.save_report(report)
     return result

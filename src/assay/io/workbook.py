@@ -10,16 +10,17 @@ from typing import Any
 
 import polars as pl
 
-from assay.core.errors import AssayError, did_you_mean
-from assay.core.wording import listing, show
+from assay.core.errors import AssayError, did_you_mean, warn
+from assay.core.wording import count, listing, show
 from assay.io.batch import Batch, column_names
 from assay.io.body import Body, Rows
 from assay.io.cell_text import TYPE_NAMES, as_text, from_text, text_of
 from assay.io.layout import HEAD_ROWS, find_layout, known_header
-from assay.io.limits import MOST_WORKBOOK_BYTES, check_cells, check_unpacked
+from assay.io.limits import check_cells
 from assay.io.loaded import Expected, ReadOptions
 from assay.io.shapes import Record
 from assay.io.sources import Stream
+from assay.io.workbook_archive import checked_comment, uncalculated
 
 Cells = list[list[Any]]
 _ABOUT = re.compile(r"(?i)notes?|read ?me|about|cover|info(?:rmation)?|contents|instructions|meta ?data|legend")
@@ -32,10 +33,11 @@ def read_workbook(stream: Stream, options: ReadOptions, expected: Expected | Non
 
     content = stream.whole()
     try:
-        ours = _OURS.fullmatch(_checked_comment(content)) if content.startswith(b"PK") else None
+        ours = _OURS.fullmatch(checked_comment(content)) if content.startswith(b"PK") else None
         book = CalamineWorkbook.from_filelike(BytesIO(content))
         sheet, others = _chosen(book, options, expected)
         cells = sheet.to_python(skip_empty_area=False)
+        unknown = uncalculated(content, sheet.name) if content.startswith(b"PK") and not ours else []
     except PasswordError:
         raise AssayError("this workbook is locked with a password. Save a copy without one.") from None
     except BaseException as error:  # A panic in the parser is no Exception.
@@ -45,6 +47,14 @@ def read_workbook(stream: Stream, options: ReadOptions, expected: Expected | Non
         if not damage and type(error).__name__ != "PanicException":
             raise
         raise AssayError(f"this is not a workbook, or it is damaged ({error}). Save it again as xlsx.") from None
+    for row, column in unknown:
+        if row <= len(cells) and column <= len(cells[0]):
+            cells[row - 1][column - 1] = ""
+    if unknown:
+        warn(
+            f"{stream.name}: {count(len(unknown), 'formula')} had no saved result, and read as missing (the first in "
+            f"row {unknown[0][0]}, column {unknown[0][1]}). Open the file in a spreadsheet program and save it."
+        )
     if ours and options.header_row in (None, 1) and not options.no_header:
         batch = _as_written(cells, int(ours[1]), [TYPE_NAMES[int(digit)] for digit in ours[2].decode()])
     else:
@@ -54,31 +64,6 @@ def read_workbook(stream: Stream, options: ReadOptions, expected: Expected | Non
         others
     )
     yield batch
-
-
-def _checked_comment(content: bytes) -> bytes:
-    """The zip's comment, once it is known that unpacking it and spreading out its sheets stays within the limits."""
-    with zipfile.ZipFile(BytesIO(content)) as archive:
-        unpacked = sum(member.file_size for member in archive.infolist())
-        if unpacked > MOST_WORKBOOK_BYTES:
-            raise AssayError(f"it unpacks to more than the limit of {MOST_WORKBOOK_BYTES >> 30} GB. Save it as CSV.")
-        check_unpacked(len(content), unpacked)
-        for name in archive.namelist():
-            if re.fullmatch(r"xl/worksheets/[^/]*\.xml", name):
-                _check_span(archive.read(name))
-        return archive.comment
-
-
-def _check_span(xml: bytes) -> None:
-    """Refuse a sheet with a stray value so far out that the rectangle up to it would not fit in memory."""
-    rows = (
-        int(found[1]) if (found := re.compile(rb'<row r="(\d{1,9})"').match(xml, max(0, xml.rfind(b"<row r=")))) else 0
-    )
-    if (rows > 5_000 and re.search(rb'<c r="[A-Z]{3}', xml)) or rows > 100_000:
-        places = re.findall(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*><[vfi]', xml)
-        letters = max((column for column, _ in places), key=lambda column: (len(column), column), default=b"")
-        width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
-        check_cells(int(places[-1][1]) if places else 0, width)
 
 
 def _chosen(book: Any, options: ReadOptions, expected: Expected | None) -> tuple[Any, list[str]]:

@@ -27,6 +27,15 @@ class _Exact(float):
 
 
 def write_workbook(parts: Iterable[pl.DataFrame], path: Path) -> None:
+    from xlsxwriter.exceptions import FileCreateError
+
+    try:
+        _write(parts, path)
+    except FileCreateError as error:  # It wraps the system's error, such as a full disk.
+        raise error.args[0] from None
+
+
+def _write(parts: Iterable[pl.DataFrame], path: Path) -> None:
     import xlsxwriter
 
     types, height = list[str](), 0
