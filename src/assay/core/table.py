@@ -68,11 +68,14 @@ class Stage(Protocol):
     def grouped_by(self) -> list[str]: ...
 
     @property
-    def ordered_by(self) -> list[str]: ...
+    def ordered_by(self) -> list[pl.Expr]: ...
+
+    @property
+    def grouped_measures(self) -> dict[str, str]: ...
 
     @property
     def context(self) -> pl.Expr | None:
-        """This and the two before it are the answers of the `Step` methods of the same names."""
+        """This and the three before it are the answers of the `Step` methods of the same names."""
 
     def reads(self) -> list[str] | None:
         """Columns that are enough to call it with, the others staying as they are; None if it needs them all."""

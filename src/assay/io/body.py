@@ -1,5 +1,6 @@
 """Sorts the rows under a header into data, empty rows, malformed rows, and lines that are not part of the table."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -41,12 +42,21 @@ class Body:
         self._kept: list[pl.DataFrame] = []
         self._complete, self._first, self._count = True, True, 0
 
-    def take(self, rows: Rows, *, last: bool) -> Batch:
+    def follow(self, earlier: Iterable[pl.DataFrame]) -> None:
+        """Start in the middle of a file. Of the `earlier` data, only what a total is checked against is asked for."""
+        self._first = False
+        for frame in earlier:
+            self._remember(frame)
+            if not self._complete:
+                break
+
+    def take(self, rows: Rows, *, last: bool, cut: bool = False) -> Batch:
+        """If `cut`, these are the last rows to be taken here, but the file goes on."""
         if self._waiting is not None and self._waiting.frame.height:
             frame, lines = pl.concat([self._waiting.frame, rows.frame]), pl.concat([self._waiting.lines, rows.lines])
             rows = Rows(frame, lines, self._waiting.ragged | rows.ragged)
         empty = self._empty(rows)
-        tail = self._tail(rows, empty)
+        tail = {} if cut else self._tail(rows, empty)
         if not last:
             end = min(tail, default=len(empty))
             end -= bool(end and empty[end - 1])

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
+from typing import NamedTuple
 
 from assay.core.errors import AssayError
 from assay.core.progress import task
@@ -26,20 +27,39 @@ _FEW_LINES = 12
 _SEP_LINE = re.compile(r'(?i)"?sep=(.)"?[,;\t]*\r?\n')
 
 
+class Opening(NamedTuple):
+    """What the first lines of a file say about the rest."""
+
+    splitter: Splitter
+    body: Body
+    offset: int
+    line: int
+    """The data starts at this byte of the text, on this line."""
+    text: bytes
+
+    @classmethod
+    def of(cls, blocks: Iterator[bytes], stream: Stream, options: ReadOptions, expected: Expected | None) -> "Opening":
+        first = _first_block(blocks, stream, options)
+        dialect, layout, fields, offset, line = _top(_head(first, options), stream.suffix, options, expected)
+        body = Body(layout, "," if dialect.delimiter == WHOLE_LINES else dialect.delimiter)
+        stream.layout.append(dialect.phrase)
+        return cls(Splitter(dialect, body.names, fields), body, offset, line, first)
+
+    @property
+    def delimiter(self) -> str | None:
+        return None if self.splitter.dialect.delimiter == WHOLE_LINES else self.splitter.dialect.delimiter
+
+
 def read_delimited(stream: Stream, options: ReadOptions, expected: Expected | None, size: int) -> Iterator[Batch]:
-    blocks = text_blocks(stream, options.encoding, min(size, _BLOCK_BYTES), expected)
-    first = _first_block(blocks, stream, options)
-    dialect, layout, fields, offset, line = _top(_head(first, options), stream.suffix, options, expected)
-    body = Body(layout, "," if dialect.delimiter == WHOLE_LINES else dialect.delimiter)
-    splitter, rest = Splitter(dialect, body.names, fields), b""
-    stream.layout.append(dialect.phrase)
+    blocks, rest = text_blocks(stream, options.encoding, min(size, _BLOCK_BYTES), expected), b""
+    splitter, body, offset, line, first = opening = Opening.of(blocks, stream, options, expected)
     with task(f"Reading {stream.name}", stream.path.stat().st_size if stream.path else None) as advance:
         for block in chain([first[offset:]], blocks, [None]):
             if len(rest) > MOST_ROW_BYTES:
                 raise AssayError(f"line {line}: a quote is not closed within the limit of {MOST_ROW_BYTES >> 20} MB.")
             rows, rest, line = splitter.split(rest + (block or b""), line, last=block is None)
             batch = body.take(rows, last=block is None)
-            batch.delimiter = None if dialect.delimiter == WHOLE_LINES else dialect.delimiter
+            batch.delimiter = opening.delimiter
             advance(len(block or b""))
             yield batch
 

@@ -1,6 +1,6 @@
 """Reads Parquet."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import polars as pl
 
@@ -15,9 +15,14 @@ _PANDAS_ROW_NUMBERS = "__index_level_0__"
 
 
 def read_parquet(stream: Stream, options: ReadOptions, expected: Expected | None, size: int) -> Iterator[Batch]:
+    return parquet_batches(_frames(stream, size))
+
+
+def parquet_batches(frames: Iterable[pl.DataFrame]) -> Iterator[Batch]:
+    """Batches of frames that are read as they are asked for."""
     rows = 0
     try:
-        for frame in _frames(stream, size):
+        for frame in frames:
             frame = frame.drop(_PANDAS_ROW_NUMBERS) if frame.schema.get(_PANDAS_ROW_NUMBERS) == pl.Int64 else frame
             yield conventional(Batch(guard(frame), rows=rows))
             rows += frame.height

@@ -3,7 +3,7 @@
 Each batch is converted by the evidence so far. Only if later evidence changes a type is the source read again.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
@@ -17,6 +17,7 @@ from assay.io.batch import Batch, joined
 from assay.io.cell_text import as_text
 from assay.io.describing import described, drop_void, reading_of
 from assay.io.loaded import Expected, Loaded, Reading, ReadOptions
+from assay.io.values.casts import Cast
 from assay.io.values.conversion import convert, to_be_typed, wanted_types
 from assay.io.values.evidence import Evidence, gather
 from assay.io.values.plans import Plan, decide, starting_conventions
@@ -71,19 +72,33 @@ class Tally:
 
 
 @dataclass
-class _Typing:
+class Typing:
     """The evidence of the batches so far, and the plans that follow from it."""
 
     reading: Reading
     expected: Expected | None
     evidence: dict[str, Evidence] = field(default_factory=dict)
 
+    @classmethod
+    def starting(cls, batch: Batch, source: str, options: ReadOptions, expected: Expected | None) -> "Typing":
+        """With no evidence yet, for a source whose batches are like this one."""
+        reading = reading_of(batch, source, options)
+        start = starting_conventions(batch.frame, reading, expected, batch.text)
+        return cls(replace(reading, conventions=start), expected)
+
+    def add(self, found: Mapping[str, Evidence]) -> None:
+        self.evidence |= {n: self.evidence[n] + e if n in self.evidence else e for n, e in found.items()}
+
+    def gathered(self, batch: Batch) -> tuple[pl.DataFrame, dict[str, Evidence], dict[str, Cast]]:
+        """A batch as it is to be typed, its evidence, and the casts that were made on the way."""
+        frame, names = to_be_typed(batch.frame, set(batch.text), self.expected)
+        return frame, *gather(frame, names, wanted_types(self.expected), self.reading.conventions.last_year)
+
     def survey(self, batch: Batch) -> tuple[pl.DataFrame, Log]:
         """Add a batch's evidence, and convert it as well as can be done by now."""
-        frame, names = to_be_typed(batch.frame, set(batch.text), self.expected)
-        found, casts = gather(frame, names, wanted_types(self.expected), self.reading.conventions.last_year)
-        self.evidence |= {n: self.evidence[n] + e if n in self.evidence else e for n, e in found.items()}
-        return convert(frame, self._plans(names), batch.row_numbers, casts)
+        frame, found, casts = self.gathered(batch)
+        self.add(found)
+        return convert(frame, self._plans(list(found)), batch.row_numbers, casts)
 
     def converted(self, batch: Batch) -> tuple[pl.DataFrame, Log]:
         frame, names = to_be_typed(batch.frame, set(batch.text), self.expected)
@@ -105,17 +120,12 @@ def read_parts(
 ) -> tuple[Outline, list[Part]]:
     """`batches()` starts a pass over the source, and `keep` stores a typed part, which has `ROW`."""
 
-    def typing_from(batch: Batch) -> _Typing:
-        reading = reading_of(batch, source, options)
-        start = starting_conventions(batch.frame, reading, expected, batch.text)
-        return _Typing(replace(reading, conventions=start), expected)
-
     def kept(batch: Batch, frame: pl.DataFrame, log: Log) -> Part:
         return keep(frame.with_columns(batch.row_numbers.cast(pl.Int64).alias(ROW)), log)
 
     tally, typing, parts, guesses = Tally(), None, list[Part](), set[str]()
     for batch in tally.counting(batches()):
-        typing = typing or typing_from(batch)
+        typing = typing or Typing.starting(batch, source, options, expected)
         if tally.uniform:
             with located(source):
                 frame, log = typing.survey(batch)
@@ -123,20 +133,20 @@ def read_parts(
             parts = [*parts, kept(batch, frame, log)] if len(guesses) == 1 else []
     head = tally.head
     if typing is None or not tally.uniform:
-        typing, parts = typing_from(head), []
+        typing, parts = Typing.starting(head, source, options, expected), []
         for batch in batches():
-            frame = typing.survey(_like(head, batch))[0]
+            frame = typing.survey(shaped_like(head, batch))[0]
     if not parts:
         types = []
         for batch in batches():
-            frame, log = typing.converted(_like(head, batch))
+            frame, log = typing.converted(shaped_like(head, batch))
             types.append(frame.clear())
             parts.append(kept(batch, frame, log))
         frame = pl.concat(types, how="vertical_relaxed")
-    return _outline(tally, frame.clear(), typing, source, options), parts
+    return outline_of(tally, frame.clear(), typing, source, options), parts
 
 
-def _like(head: Batch, batch: Batch) -> Batch:
+def shaped_like(head: Batch, batch: Batch) -> Batch:
     """A batch with the columns and types that the batches have between them."""
 
     def column(name: str, dtype: pl.DataType) -> pl.Series:
@@ -147,7 +157,7 @@ def _like(head: Batch, batch: Batch) -> Batch:
     return replace(batch, frame=pl.DataFrame([column(*pair) for pair in head.frame.schema.items()]), text=head.text)
 
 
-def _outline(tally: Tally, frame: pl.DataFrame, typing: _Typing, source: str, options: ReadOptions) -> Outline:
+def outline_of(tally: Tally, frame: pl.DataFrame, typing: Typing, source: str, options: ReadOptions) -> Outline:
     head, expected = tally.head, typing.expected
     void = drop_void(head, tally.filled.__contains__, expected)
     reading = replace(reading_of(head, source, options), conventions=typing.reading.conventions)
@@ -159,6 +169,6 @@ def _outline(tally: Tally, frame: pl.DataFrame, typing: _Typing, source: str, op
         typing.decided()[1],
         malformed=head.malformed,
         skipped=head.skipped,
-        offsets=pl.concat(tally.offsets),
+        offsets=pl.concat(tally.offsets or [pl.DataFrame()]),
         declared=list(head.declared),
     )

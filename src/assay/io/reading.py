@@ -64,33 +64,34 @@ def batches(
     A later batch may have further columns. Too many malformed rows are an error at the end of their file.
     """
     if not isinstance(data, str | PathLike):
-        yield _matched(read_frame(data), expected)
+        yield matched(read_frame(data), expected)
         return
     if address := source_address(data):
         from assay.io.database.reading import read_database
 
-        yield from (_matched(b, expected) for b in read_database(address, options or ReadOptions(), batch_bytes))
+        yield from (matched(b, expected) for b in read_database(address, options or ReadOptions(), batch_bytes))
         return
     files = files_of(data)
 
     def parts(path: Path | None) -> Iterator[Batch]:
-        keys = partitions(path, data) if path else {}
-        for batch in _file_batches(path, options or ReadOptions(), expected, batch_bytes):
-            yield _matched(_with_keys(batch, keys), expected)
+        own = file_batches(path, options or ReadOptions(), expected, batch_bytes)
+        return (in_source(batch, path, data, expected) for batch in own)
 
     yield from parts(files[0]) if len(files) == 1 else _like_files(files, parts)
 
 
-def _with_keys(batch: Batch, keys: dict[str, str | None]) -> Batch:
+def in_source(batch: Batch, path: Path | None, data: Data, expected: Expected | None) -> Batch:
+    """A file's batch with the columns that its folders name, and under the names that are expected."""
+    keys = partitions(path, data) if path else {}
     added = {guarded(key): pl.lit(value, pl.String) for key, value in keys.items() if guarded(key) not in batch.frame}
     if added and batch.frame.width:
         batch.frame, batch.text = batch.frame.with_columns(**added), [*batch.text, *added]
-    return batch
+    return matched(batch, expected)
 
 
-def _file_batches(path: Path | None, options: ReadOptions, expected: Expected | None, size: int) -> Iterator[Batch]:
+def file_batches(path: Path | None, options: ReadOptions, expected: Expected | None, size: int) -> Iterator[Batch]:
     with located(str(path or "standard input")), opened(path) as stream:
-        format = _format_of(stream)
+        format = format_of(stream)
         module = _MODULES.get(format, format)
         reader: Reader = getattr(import_module(f"assay.io.{module}"), f"read_{module}")
         first, malformed, rows = None, 0, 0
@@ -105,7 +106,7 @@ def _file_batches(path: Path | None, options: ReadOptions, expected: Expected | 
             check_malformed(first, malformed, rows)
 
 
-def _format_of(stream: Stream) -> str:
+def format_of(stream: Stream) -> str:
     """The format by the content, since names lie. The extension settles only what the first bytes leave open."""
     if stream.head.startswith(b"PAR1") and (b"\0" in stream.head or stream.suffix == ".parquet"):
         return "parquet"
@@ -129,36 +130,49 @@ def _like_files(files: list[Path | None], parts: Callable[[Path | None], Iterato
     names: list[str] = []
     rows = 0
     for path in files:
-        before, name = rows, source_name(path)
+        before = rows
         if path is not None and not path.stat().st_size and (names or path != files[-1]):
             continue
         for index, batch in enumerate(parts(path)):
-            own = [column for column in batch.frame.columns if column not in batch.unnamed or batch.headless]
             if not names:
-                names, batch.layout = own, [count(len(files), "file"), *batch.layout]
-            renames = _loose_matches(own, names)
-            odd = sorted({renames.get(column, column) for column in own} ^ set(names))
-            if odd and index == 0 and batch.format != "jsonl":
-                if len(odd) > len(names) / 2:
-                    raise AssayError(
-                        f"{path}: its columns are not those of {files[0]} (they differ in {listing(odd)}). "
-                        "Name only like files, with a pattern such as folder/sales*.csv."
-                    )
-                batch.notes.append(f"Its columns differ from those of the first file in {listing(odd)}.")
+                names, batch.layout = own_names(batch), [count(len(files), "file"), *batch.layout]
             rows += batch.rows_read
-            yield replace(
-                _renamed(batch, renames),
-                rows=batch.rows + before,
-                lines=batch.lines - before if isinstance(batch.lines, int) else batch.lines,
-                malformed=batch.malformed.with_columns(
-                    pl.col("row") + before, reason=pl.col("reason") + f" (in {name})"
-                ),
-                skipped=[(line, f"{name}: {text}") for line, text in batch.skipped],
-                notes=[f"{name}: {note}" for note in batch.notes],
+            yield counted_on(like_first(batch, names, path, files[0], top=index == 0), before)
+
+
+def own_names(batch: Batch) -> list[str]:
+    return [column for column in batch.frame.columns if column not in batch.unnamed or batch.headless]
+
+
+def like_first(batch: Batch, names: list[str], path: Path | None, first: Path | None, *, top: bool) -> Batch:
+    """A batch of one of several files, with the first file's `names`. `top` says that it starts its file."""
+    own, name = own_names(batch), source_name(path)
+    renames = _loose_matches(own, names)
+    odd = sorted({renames.get(column, column) for column in own} ^ set(names))
+    if odd and top and batch.format != "jsonl":
+        if len(odd) > len(names) / 2:
+            raise AssayError(
+                f"{path}: its columns are not those of {first} (they differ in {listing(odd)}). "
+                "Name only like files, with a pattern such as folder/sales*.csv."
             )
+        batch.notes.append(f"Its columns differ from those of the first file in {listing(odd)}.")
+    return replace(
+        _renamed(batch, renames),
+        malformed=batch.malformed.with_columns(pl.col("reason") + f" (in {name})"),
+        skipped=[(line, f"{name}: {text}") for line, text in batch.skipped],
+        notes=[f"{name}: {note}" for note in batch.notes],
+    )
 
 
-def _matched(batch: Batch, expected: Expected | None) -> Batch:
+def counted_on(batch: Batch, before: int) -> Batch:
+    """The batch as it is numbered when so many more rows come before it. Its lines stay."""
+    lines = batch.lines - before if isinstance(batch.lines, int) else batch.lines
+    return replace(
+        batch, rows=batch.rows + before, lines=lines, malformed=batch.malformed.with_columns(pl.col("row") + before)
+    )
+
+
+def matched(batch: Batch, expected: Expected | None) -> Batch:
     """The batch with the names of the fitted input: by position if it has none, else across case and spacing."""
     if expected is None or (names := batch.frame.columns) == (wanted := expected.schema.names):
         return batch

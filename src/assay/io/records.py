@@ -47,7 +47,7 @@ def read_records(stream: Stream, options: ReadOptions, expected: Expected | None
         and 2 * sum(records) >= len(lines)
         and lines[0].strip() not in (b"[", b"{")
     ):
-        yield from _lines(chain([start], blocks), expected)
+        yield from json_lines(chain([start], blocks), expected)
     else:
         yield _document(b"".join([start, *blocks]).decode(), options, expected)
 
@@ -67,7 +67,7 @@ def _without_slack(text: str) -> str:
     return _SLACK.sub(lambda found: found[1] or " " * len(found[0]), text)
 
 
-def _lines(blocks: Iterable[bytes], expected: Expected | None) -> Iterator[Batch]:
+def json_lines(blocks: Iterable[bytes], expected: Expected | None) -> Iterator[Batch]:
     line = row = 0
     for block in blocks:
         texts = block.split(b"\n")[:-1]

@@ -59,6 +59,7 @@ class Runner:
 
     def __init__(self, fitted: FittedStep, schema: Schema, mode: Mode, seed: int, hidden: Sequence[str] = ()) -> None:
         self.fitted, self.input, self.mode, self.seed = fitted, schema, mode, seed
+        self.hidden = list(hidden)
         self.name: str = fitted.step.step
         self.scope: Scope = fitted.step.scope
         self.columns = [name for name in fitted.columns if name in schema]
@@ -69,13 +70,23 @@ class Runner:
             self.added = self._names(self.probe) if mode == "train" else fitted.added
             self.schema = self._describe(self.probe, self._carry_out(self.probe, empty))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It travels to Spark's workers in the form in which it is stored."""
+        from assay.recipe.spark.shipping import restored, shipped
+
+        return restored, shipped(self)
+
     @property
     def grouped_by(self) -> list[str]:
         return self.fitted.step.grouped_by(self.columns)
 
     @property
-    def ordered_by(self) -> list[str]:
-        return self.fitted.step.ordered_by()
+    def ordered_by(self) -> list[pl.Expr]:
+        return self.fitted.step.ordered_by(self.input)
+
+    @property
+    def grouped_measures(self) -> dict[str, str]:
+        return self.fitted.step.grouped_measures()
 
     @property
     def context(self) -> pl.Expr | None:

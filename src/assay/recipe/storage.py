@@ -71,7 +71,7 @@ def undump(stored: Any, annotation: Any, shelf: Shelf | None = None) -> Any:
 
 
 @cache
-def _state_type(step: type[Step]) -> Any:
+def state_type(step: type[Step]) -> Any:
     return get_type_hints(step.fit, include_extras=True).get("return", Any)
 
 
@@ -91,7 +91,7 @@ def to_document(fitted: Fitted, shelf: Shelf | None = None) -> dict[str, Any]:
                 "added": step.added,
                 "formula": step.formula,
                 "notes": step.notes,
-                "state": dump(step.state, _state_type(type(step.step)), shelf),
+                "state": dump(step.state, state_type(type(step.step)), shelf),
             }
             for step in fitted.steps
         ],
@@ -104,7 +104,7 @@ def from_document(document: Any, shelf: Shelf | None = None) -> Fitted:
 
     def fitted_step(entry: dict[str, Any]) -> FittedStep:
         step = step_from_spec(entry["step"])
-        state = undump(entry["state"], _state_type(type(step)), shelf)
+        state = undump(entry["state"], state_type(type(step)), shelf)
         columns, added, notes = (undump(entry[key], list[str]) for key in ("columns", "added", "notes"))
         return FittedStep(step, columns, state, added, str(entry["formula"]), notes)
 

@@ -31,8 +31,8 @@ class InOrder(Step):
     def grouped_by(self, columns: list[str]) -> list[str]:
         return self.by
 
-    def ordered_by(self) -> list[str]:
-        return self.order_by
+    def ordered_by(self, schema: Schema) -> list[pl.Expr]:
+        return [_rank(schema[name]) for name in self.order_by]
 
     def select(self, schema: Schema) -> list[str]:
         return [name for name in super().select(schema) if name not in (*self.by, *self.order_by)]
@@ -50,7 +50,7 @@ class InOrder(Step):
             return {}
         needed = {*batch.columns, *self.by, *self.order_by, RANK}
         rows = batch.frame[[name for name in batch.frame.columns if name in needed]].with_row_index(_PLACE)
-        keys = [_rank(batch.schema[name]) for name in self.order_by]
+        keys = self.ordered_by(batch.schema)
         groups = [pl.col(name) for name in self.by]
         if keys:
             rows = rows.sort(*keys, _PLACE)

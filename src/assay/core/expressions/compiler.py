@@ -229,14 +229,8 @@ class Compiler:
         if not self._grouped:
             across = {"min": " For one row's values, use least.", "max": " For one row's values, use greatest."}
             raise AssayError(f"{name} sums up many rows, and only one row is seen here.{across.get(name, '')}")
-        self._grouped = False
-        arguments = node.expressions
-        distinct = bool(arguments) and isinstance(arguments[0], exp.Distinct)
-        every_row = name == "count" and (not arguments or isinstance(arguments[0], exp.Star))
-        parts = [exp.true()] if every_row else arguments[0].expressions if distinct else arguments
-        terms, kept = [self._term(part) for part in parts], self._term(only).condition() if only else None
-        self._grouped = True
-        if every_row:
+        terms, kept, distinct = self._arguments(name, node, only)
+        if _is_every_row(name, node):
             return (pl.len() if kept is None else _each_row(kept).sum()).cast(pl.Int64)
         if distinct and len(terms) > 1:
             raise AssayError("DISTINCT takes one value. Join several with ||.")
@@ -246,6 +240,20 @@ class Compiler:
                 return (values.n_unique() - (values.null_count() > 0)).cast(pl.Int64)
             terms[place] = replace(term, expr=values.unique() if distinct else values)
         return _applied(name, AGGREGATES[name], terms)
+
+    def _arguments(self, name: str, node: Node, only: Node | None) -> tuple[list[Term], pl.Expr | None, bool]:
+        """An aggregate's arguments, the condition of its FILTER, and whether it takes DISTINCT values."""
+        self._grouped = False
+        arguments = node.expressions
+        distinct = bool(arguments) and isinstance(arguments[0], exp.Distinct)
+        parts = [exp.true()] if _is_every_row(name, node) else arguments[0].expressions if distinct else arguments
+        terms, kept = [self._term(part) for part in parts], self._term(only).condition() if only else None
+        self._grouped = True
+        return terms, kept, distinct
+
+
+def _is_every_row(name: str, node: Node) -> bool:
+    return name == "count" and (not node.expressions or isinstance(node.expressions[0], exp.Star))
 
 
 def _each_row(values: pl.Expr) -> pl.Expr:
