@@ -166,6 +166,11 @@ def test_a_first_row_of_data_is_not_a_header(text):
     assert found[1:] == text.replace(",", "/").splitlines()
 
 
+def test_a_matrix_has_numbers_for_names():
+    assert read(saved(",16.5,17.25,18\n71,4,0,1\n70,0,5,2\n69,1,1,2\n")).frame.columns[1:] == ["16.5", "17.25", "18"]
+    assert read(saved(",16.5,17.25,18\n71,14,15,19\n70,10,15,22\n69,11,12,20\n")).frame.height == 4
+
+
 def test_a_title_above_a_table_without_header():
     assert cells("My readings\n1,2,3\n4,5,6\n") == ["column_1/column_2/column_3", "1/2/3", "4/5/6"]
 

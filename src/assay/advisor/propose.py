@@ -35,7 +35,7 @@ def propose(
         if depth != "parse":
             from assay.advisor.repairs import advise_repairs
 
-            advise_repairs(draft, parses)
+            advise_repairs(draft, parses, suggest=suggest)
         advise_parses(draft, parses)
         advise_sentinels(draft)
         if depth != "parse" and replayed:

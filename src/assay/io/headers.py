@@ -12,6 +12,7 @@ _USUAL_NAME = re.compile(
     r"|description|email|status|value|key|group|sample|variable)"
 )
 _ADDRESS = re.compile(r"\S+@\S+\.\w+|https?://\S+")
+_PLAIN = re.compile(r"-?\d+(?:\.\d+)?")
 PERIOD = re.compile(r"(?:1[89]|2[01])\d\d(?:[-/]\d\d(?:\d\d)?)?")
 _SYMBOL = (
     r"(?:[kMGmµμunchd]?(?:g|m|s|l|L|W|Wh|V|A|J|N|Pa|Hz|B|mol|bar|cal|t)|°[CFK]?|deg ?[CF]?|degrees?|[CFK%‰$€£¥]"
@@ -40,12 +41,27 @@ def is_header(row: Record, below: Sample, expected: Expected | None) -> bool:
     if not figures:
         recurring = sum(cell in below.levels.get(index, ()) for index, cell in row.filled.items())
         return bool(words) or len(row.filled) < 3 or 2 * recurring <= len(row.filled)
-    if are_labels(figures, row, below):
+    if are_labels(figures, row, below) or _tops_a_matrix(row, below):
         return True
     if words:
         ascending = all((len(a), a) < (len(b), b) for a, b in pairwise(figures.values()))
         return len(words) >= len(figures) or (ascending and len(below.records) > 1)
     return bool(below.records) and all(below.shapes.get(index) == "word" for index in figures)
+
+
+def _tops_a_matrix(row: Record, below: Sample) -> bool:
+    """Whether it is an empty corner over distinct row labels, then rising numbers that no column below holds."""
+    labels, cells = below.columns.get(0, []), list(row.filled.values())
+    if 0 in row.filled or len(cells) < 3 or not len(set(labels)) == len(below.records) > 2:
+        return False
+    if any(not _PLAIN.fullmatch(cell) or cell in below.columns.get(i, ()) for i, cell in row.filled.items()):
+        return False
+    rising = [all(float(a) < float(b) for a, b in pairwise(line)) for line in (cells, _plain_tail(below.records[0]))]
+    return rising == [True, False]
+
+
+def _plain_tail(row: Record) -> list[str]:
+    return [cell for index, cell in row.filled.items() if index and _PLAIN.fullmatch(cell)]
 
 
 def _was_headless(expected: Expected) -> bool:
