@@ -85,6 +85,8 @@ def test_an_automatic_support_falls_until_there_are_enough_rules():
     assert assay.associations(common + rare, min_support="auto")["count"].to_list() == [60] * 20
     assert assay.associations(common[:540] + rare, min_support="auto").height == 18 + 200
     assert assay.associations([["tea", "jam"], ["egg"]], min_support="auto").is_empty()
+    assert assay.itemsets(common + rare, min_support="auto").height == 3 * 110
+    assert assay.itemsets(common + rare, min_support="auto", max_length=1).height == 20
 
 
 def test_commands(cli, folder):

@@ -204,8 +204,10 @@ def test_the_rows_of_a_view_are_as_the_file_has_them_on_any_engine(folder):
 
 def test_drilling_into_a_member_goes_finer_or_else_adds_a_dimension():
     france = Cube(SALES, "country").drill_into({"country": "FR"})
-    assert [row[:2] for row in france.frame.rows()] == [("FR", "Lyon"), ("FR", "Paris")]
-    assert france.drill_into({"country": "FR", "city": "Lyon"}).dimensions == ["country", "city", "day:year"]
+    assert france.frame.rows() == [(city, (SALES["city"] == city).sum()) for city in ("Lyon", "Paris")]
+    assert france.drill_into({"city": "Lyon"}).dimensions == ["day:year"]
+    assert Cube(SALES, ["item", "city"]).drill_into({"item": None}).dimensions == ["city"]
+    assert Cube(SALES["item", "amount"], "item").drill_into({"item": "tea"}).frame["item"].to_list() == ["tea"]
     assert Cube(SALES, "day:year").drill_into({"day:year": 2023}).frame["day_quarter"].to_list() == ["2023-Q4"]
 
 

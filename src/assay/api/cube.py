@@ -28,6 +28,7 @@ from assay.report.blocks import Block, Grid, Page
 
 Texts = str | Sequence[str]
 Measures = Texts | Mapping[str, str]
+_MOST_CLASSES = 12
 
 
 class Cube(Result):
@@ -95,6 +96,13 @@ class Cube(Result):
         """The declared and the found chains of columns, coarsest first."""
         return [*self._ways.declared.values(), *self._facts.hierarchies]
 
+    def overview(self) -> Cube:
+        """A first view: by the best dimension, with the target's classes across the top if they are few."""
+        offered, target = self._facts.dimensions, self._facts.loaded.schema.target
+        few = target and Axis(target.name) in offered and self._members(Axis(target.name)).height <= _MOST_CLASSES
+        across = Axis(target.name) if target and few and len(offered) > 1 else None
+        return self._but(by=tuple(axis for axis in offered if axis != across)[:1], pivot=across)
+
     def by(self, *dimensions: str) -> Cube:
         """By these dimensions instead, each a column, `column:level` or `hierarchy:level`."""
         return self._but(by=self._axes(dimensions), pivot=None)
@@ -128,13 +136,17 @@ class Cube(Result):
         return self._showing(self._ways.drilled_down(tuple(self.query.axes), dimension))
 
     def drill_into(self, members: Mapping[str, object]) -> Cube:
-        """Only these members, and the last of them in more detail: a level finer, or else by one more dimension."""
+        """The inside of some members: their rows, a level finer than the last, or else by another dimension."""
         view, last = self.dice({name: [member] for name, member in members.items()}), list(members)[-1]
         with suppress(UsageError):
-            return view.drill_down(last)
-        used = {axis.column for axis in [*view.query.axes, *(axis for axis, _ in view.query.members)]}
+            view = view.drill_down(last)
+        fixed = [axis for axis, keys in view.query.members if len(keys) == 1]
+        free = tuple(axis for axis in view.query.axes if axis not in fixed)
+        if any(axis != view.query.pivot for axis in free):
+            return view._showing(free)
+        used = {axis.column for axis in [*free, *fixed]}
         unused = [axis for axis in self._facts.dimensions if axis.column not in used]
-        return view._but(by=(*view.query.by, *unused[:1]))
+        return view._showing((unused[0], *free)) if unused else view
 
     def pivot(self, dimension: str | None) -> Cube:
         """With this dimension's members across the top. None turns them back into rows."""

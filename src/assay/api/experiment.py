@@ -12,10 +12,11 @@ from assay.api.result import Result
 from assay.api.tables import Output
 from assay.core.errors import AssayError, warn
 from assay.evaluation.cells import run_cells
-from assay.evaluation.design import Design
+from assay.evaluation.design import FORMAT, Design
 from assay.evaluation.standings import Standings
 from assay.io import write
 from assay.io.atomic import replacing
+from assay.io.documents import yaml_text
 from assay.io.sources import check_output
 from assay.report.blocks import Block, Page, Text
 from assay.report.evaluation import experiment_blocks, experiment_page
@@ -98,3 +99,9 @@ def experiment(
     if page:
         result.save_report(page)
     return result
+
+
+def save_design(design: Mapping[str, Any], path: str | PathLike[str]) -> None:
+    """Write an experiment's document as the file that `experiment` takes. Its paths are relative to that file."""
+    with replacing(Path(path)) as temporary:
+        temporary.write_text(yaml_text({"format": FORMAT, **design}), "utf-8")

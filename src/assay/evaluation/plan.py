@@ -19,7 +19,7 @@ from assay.evaluation.target import parsed_column
 Method = Literal["cv", "holdout", "subsample", "bootstrap", "loo"]
 MOST_REPEATS = 1_000
 _REPEATS = {"subsample": 10, "bootstrap": 50}
-_USED_BY = {"folds": ("cv",), "test_share": ("holdout", "subsample"), "repeats": ("cv", "holdout", *_REPEATS)}
+USED_BY = {"folds": ("cv",), "test_share": ("holdout", "subsample"), "repeats": ("cv", "holdout", *_REPEATS)}
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Plan:
 
     def split(self, table: LocalTable, classes: Indexes | None = None) -> Splitting:
         """Split a table, spreading `classes` evenly."""
-        for option, methods in _USED_BY.items():
+        for option, methods in USED_BY.items():
             if getattr(self, option) is not None and self.method not in methods:
                 warn(f"--{option.replace('_', '-')} has no effect on the method {self.method}.")
         if table.height < 2:

@@ -25,8 +25,6 @@ RuleMeasure = Literal["lift", "confidence", "support", "leverage", "conviction"]
 _BYTES_PER_RULE = 160
 _SPLITS_PER_PART = 500_000
 _SPLITS_PER_ITEMSET = 100
-_FALLING_SUPPORTS = (0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001)
-_ENOUGH_RULES = 20
 
 
 @dataclass(frozen=True)
@@ -73,15 +71,6 @@ def find_rules(baskets: Baskets, floor: Floor, limits: RuleLimits, budget: Budge
     antecedents, consequents = (rule_splits.sides(found.itemsets, which, side) for side in (~masks, masks))
     sides = [baskets.named(antecedents, "antecedent"), baskets.named(consequents, "consequent")]
     return pl.DataFrame(sides).with_columns(count=counts[0], **rule_measures(counts[0], counts[1], counts[2], size))
-
-
-def find_enough_rules(baskets: Baskets, limits: RuleLimits, budget: Budget) -> pl.DataFrame:
-    """The rules at the highest of some round supports that gives enough. A single basket makes no rule."""
-    for least in dict.fromkeys(max(2, Floor(support, None).of(baskets.lists.size)) for support in _FALLING_SUPPORTS):
-        found = find_rules(baskets, Floor(None, least), limits, budget)
-        if found.height >= min(_ENOUGH_RULES, limits.top or _ENOUGH_RULES):
-            break
-    return found
 
 
 def _rules(baskets: Baskets, least: int, limits: RuleLimits, budget: Budget) -> _Rules | None:

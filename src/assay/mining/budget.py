@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from typing import Literal
 
 from assay.core.errors import AssayError, UsageError
 from assay.core.progress import task
@@ -14,6 +15,7 @@ MOST_RESULTS = 10_000_000
 MOST_GIGABYTES = 4.0
 _SUGGESTED_RESULTS = 100_000
 _VISITS_PER_RESULT = 3
+_FALLING_SUPPORTS = (0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001)
 
 
 def check_range(option: str, value: float | None, low: float, high: float = math.inf) -> None:
@@ -59,6 +61,11 @@ class Floor:
         else:
             floors = [Floor(number, None) for number in round_numbers if number <= 1]
         return [floor for floor in floors if floor.of(baskets) > self.of(baskets)]
+
+
+def floors(support: float | Literal["auto"] | None, count: int | None) -> list[Floor]:
+    """The floors to try in turn until one gives enough: the user's own, or for "auto" ever lower ones."""
+    return [Floor(share, count) for share in (_FALLING_SUPPORTS if support == "auto" else [support])]
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import polars as pl
@@ -29,6 +30,13 @@ class Layout:
     across: Placed = ()
     top: pl.DataFrame | None = None
     """For each column of values, the key of the axis `across`."""
+
+    @cached_property
+    def depths(self) -> pl.Series:
+        """For each row, how many of the `side` axes it has a member of. A total has fewer than all."""
+        return self.left.with_columns(
+            pl.sum_horizontal(0, *(~pl.col(total_of(at)) for at, _ in self.side)).alias(_CELL)
+        )[_CELL]
 
     def members(self, row: int | None, column: int) -> dict[str, Any]:
         """The member of each dimension that a cell lies in, unless it is a total of it. Row None is the heading."""

@@ -26,6 +26,7 @@ def itemset_blocks(found: pl.DataFrame) -> list[Block]:
     lengths = found["items"].list.len().alias("length")
     by_length = lengths.value_counts().sort("length")
     figures = {"itemsets": f"{found.height:,}", "baskets": _baskets(found), "items in the longest": show(lengths.max())}
+    figures["lowest support"] = percent(found["support"].bottom_k(1)[0])
     sizes = Bars(
         "Itemsets by length",
         [count(n, "item") for n in by_length["length"]],
@@ -70,6 +71,7 @@ def rule_blocks(found: pl.DataFrame) -> list[Block]:
             {
                 "rules": f"{found.height:,}",
                 "baskets": _baskets(found),
+                "lowest support": percent(found["support"].bottom_k(1)[0]),
                 "highest lift": f"{found['lift'].top_k(1)[0]:.3g}",
             }
         ),

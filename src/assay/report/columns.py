@@ -132,9 +132,10 @@ def gap_blocks(table: Table) -> list[Block]:
 def gap_counts(table: Table) -> list[Block]:
     """How many values each column lacks, of all rows."""
     gaps = sorted(table.missing(table.schema.names).items(), key=lambda entry: -entry[1])
-    if not (rows := [(plain(name), missing, percent(missing / table.height)) for name, missing in gaps if missing]):
+    if not (rows := [(plain(name), missing, 100 * missing / table.height) for name, missing in gaps if missing]):
         return [Text("No value is missing.", "good")]
-    return [Grid(pl.DataFrame(rows, ["column", "missing", "share"], orient="row"), "Columns with gaps", 200)]
+    counts = pl.DataFrame(rows, ["column", "missing", "percent"], orient="row")
+    return [Grid(counts.with_columns(pl.col("percent").round_sig_figs(4)), "Columns with gaps", 200)]
 
 
 def strongest_pairs(found: Correlations) -> list[Block]:

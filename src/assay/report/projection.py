@@ -48,7 +48,7 @@ def brief_blocks(view: View) -> list[Block]:
 
 
 def page_blocks(view: View) -> list[Block]:
-    blocks: list[Block] = [_scatter(view), *(Text(note, "muted") for note in view.notes)]
+    blocks: list[Block] = [*[Text(" ".join(view.notes), "muted")] * bool(view.notes), _scatter(view)]
     if view.method == "tsne":
         return [
             *blocks,
@@ -87,4 +87,4 @@ def _scatter(view: View) -> Chart:
     )
     title = f"Coloured by {names[-1]}" if "colour" in points.columns else "Rows"
     title += f" ({_MOST_POINTS:,} evenly spaced rows)" * thinned
-    return chart(title, [trace(*part) for part in by_colour(points)], 560, **layout)
+    return chart(title, [trace(*part) for part in by_colour(points)], 480, **layout)

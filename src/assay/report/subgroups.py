@@ -71,7 +71,7 @@ def _whole(overall: float, axis: str) -> dict[str, Any]:
 
 
 def _against_whole(found: pl.DataFrame, measure: str, numbers: dict[str, Any]) -> Chart:
-    bars = _traces(found, {"type": "bar", "orientation": "h", "hoverinfo": "text+x"}, measure, "place")
+    bars = _traces(found, {"type": "bar", "orientation": "h", "width": 0.75, "hoverinfo": "text+x"}, measure, "place")
     names = named_axis(found["description"].to_list(), 80) | {"autorange": "reversed"}
     layout = {"xaxis": numbers, "yaxis": names, "barmode": "overlay"} | _whole(found["overall"][0], "x")
     return chart("Subgroups against the whole", bars, 26 * found.height + 100, **layout)

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from assay.core.errors import AssayError
 from assay.core.names import plain
 from assay.core.step import explained
+from assay.explorer.parts.files import path_field
 from assay.explorer.parts.layout import box, select
 from assay.io.documents import parse_yaml
 
@@ -29,6 +30,7 @@ class Form(ui.element):
         columns: Sequence[str] = (),
         *,
         skip: Collection[str] = (),
+        last: Collection[str] = (),
         choices: Mapping[str, Sequence[Any]] | None = None,
         change: Callable[[], object] | None = None,
         submit: Callable[[], object] | None = None,
@@ -42,21 +44,28 @@ class Form(ui.element):
         schema = model.model_json_schema()
         self._definitions = schema.get("$defs", {})
         with self:
-            for name, about in schema["properties"].items():
+            for name, about in sorted(schema["properties"].items(), key=lambda field: field[0] in last):
                 if name not in skip:
                     with box("field"):
                         self.controls[name] = self._control(name, about, name in schema.get("required", ()))
                         if about.get("description"):
                             ui.label(about["description"].replace("`", "")).classes("hint")
 
-    def parsed(self) -> Any:
-        """An instance of the model, or an AssayError that `blame` can place."""
+    def parsed(self, without: Collection[str] = ()) -> Any:
+        """An instance of the model, or an AssayError that `blame` can place. Fields `without` keep their defaults."""
+        given = {name: value for name, value in self.values.items() if name in self.controls and name not in without}
         for name, problem in self._unreadable.items():
-            raise AssayError(f'parameter "{name}": {problem}')
+            if name not in without:
+                raise AssayError(f'parameter "{name}": {problem}')
         try:
-            return self.model(**{name: value for name, value in self.values.items() if name in self.controls})
+            return self.model(**given)
         except ValidationError as error:
             raise AssayError(explained(error, self.model)) from None
+
+    def focus(self) -> None:
+        """Give the keyboard to the first field that is typed in, when the form appears."""
+        for control in [control for control in self.controls.values() if isinstance(control, ui.input)][:1]:
+            control.props("autofocus")
 
     def blame(self, error: str) -> bool:
         """Show an error under the field that it names, as a parameter or an option. False if it names none."""
@@ -98,10 +107,12 @@ class Form(ui.element):
             listed, optional = list(dict.fromkeys([*offered, *held])), default is None and not required and not many
             value = held if many else value
             return select(label, listed, value, lambda new: self._set(name, new), multiple=many, clearable=optional)
+        if about.get("format") == "path":
+            return path_field(label, value, lambda path: self._set(name, path))
         if types == {"boolean"}:
             return ui.switch(label, value=bool(value), on_change=lambda event: self._set(name, event.value))
         field = self._text_field(name, label, types, many)
-        field.props["placeholder"] = _written(default) if default not in (None, [], {}) else _sample(first)
+        field.props["placeholder"] = written(default) if default not in (None, [], {}) else _sample(first)
         return field.on("keydown.enter", self._submit) if self._submit else field
 
     def _text_field(self, name: str, label: str, types: set[Any], many: bool) -> ui.input:
@@ -120,12 +131,13 @@ class Form(ui.element):
                 return None
 
         held = self.values.get(name)
-        shown = "" if held is None else held if textual and isinstance(held, str) else _written(held)
+        shown = "" if held is None else held if textual and isinstance(held, str) else written(held)
         field = ui.input(label, value=shown, on_change=lambda event: typed(event.value or ""))
         return field.props("spellcheck=false autocomplete=off")
 
 
-def _written(value: Any) -> str:
+def written(value: Any) -> str:
+    """A value as it is typed in a form."""
     if isinstance(value, str) and re.fullmatch(r"[A-Za-z]\w*", value) and parse_yaml(value, "") == value:
         return value
     return json.dumps(value, ensure_ascii=False, default=str)
@@ -133,6 +145,8 @@ def _written(value: Any) -> str:
 
 def _sample(about: dict[str, Any]) -> str:
     """What an empty field shows of the form that it expects."""
+    if about.get("examples"):
+        return str(about["examples"][0])
     if about.get("type") == "array":
         return "1, 2, 3" if about.get("items", {}).get("type") in ("number", "integer") else "one, two, three"
     return "name: value, other: value" if about.get("type") == "object" else ""

@@ -6,6 +6,7 @@ from typing import Any
 from nicegui import ui
 
 from assay.core.errors import AssayError
+from assay.core.names import plain
 from assay.explorer.desk import Desk
 from assay.explorer.jobs import Job
 from assay.explorer.parts.layout import box, button, icon_button, message
@@ -37,6 +38,11 @@ class JobView(ui.element):
         """Run `work` on a thread. It must not touch the page. See `Desk.start`."""
         self._desk.start(self._name, work, label, lasting=lasting)
 
+    def reset(self) -> None:
+        """Cancel the job or forget its result, and show `idle`."""
+        self._desk.drop(self._name)
+        self._draw()
+
     def _draw(self) -> None:
         job = self._desk.jobs.get(self._name)
         self.props["aria-busy"] = bool(job and job.running)
@@ -53,8 +59,10 @@ class JobView(ui.element):
                 self._idle()
 
     def _result(self, job: Job) -> None:
-        for warning in job.warnings:
-            message(warning, "warning")
+        if job.warnings:
+            with box("warnings message warning").props("tabindex=0"):
+                for warning in job.warnings:
+                    ui.label(plain(warning))
         try:
             if self._show:
                 self._show(job.result)
