@@ -31,7 +31,7 @@ class ColumnPlan(_Entry):
     column: str = Field(description="Its name in the source.")
     into: str | None = Field(None, description="The column of the result that it feeds.")
     unit: str | None = Field(None, description="The unit of its bare numbers, if its name does not say.")
-    factor: float = Field(1, description="Multiplies its numbers, in place of a conversion by units.")
+    factor: float | None = Field(None, description="Multiplies its numbers, in place of a conversion by units.")
     offset: float = Field(0, description="Is added after `factor`.")
     codes: dict[str, str] = Field({}, description="Its codes, and what the result calls them.")
     prefix: str | None = Field(None, description="Read values as this prefix and a number; spell them as `into` does.")
@@ -66,13 +66,18 @@ class SourcePlan(_Entry):
     name: str
     grain: Grain = Field("same", description="A finer source is summarized by entity, and a coarser one is looked up.")
     key: list[str] = Field([], description="Columns of the result whose equal values mean the same entity.")
-    similar: list[str] = Field([], description="Columns of the result that are compared where there is no key.")
+    similar: list[str] = Field([], description="Columns of the result that are compared where no key decides.")
     certainty: float = Field(0.95, gt=0.5, le=1, description="The least probability of a match by similarity.")
     dated_by: str | None = Field(None, description="Its column that dates each row, for the policy `newest`.")
     reason: str = ""
     joined: dict[str, list[str]] = Field({}, description="New columns, each made of others with spaces between.")
     columns: list[ColumnPlan] = []
     pairs: list[PairPlan] = []
+
+    @property
+    def key_decides(self) -> bool:
+        """Whether rows with different keys are different entities. A key that is also compared may be mistyped."""
+        return bool(self.key) and not set(self.key) <= set(self.similar)
 
 
 class DropPlan(_Entry):

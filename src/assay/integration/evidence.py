@@ -1,0 +1,95 @@
+"""What the values of two columns say about their being one."""
+
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from assay.algorithms.matching import similarities
+from assay.integration.conforming import in_one_type
+from assay.integration.forms import same_form, word_form
+from assay.integration.sources import Field, Fields
+
+MOST_PAIRS = 2_000
+NO_PAIRS = pl.DataFrame(schema={"left": pl.UInt32, "right": pl.UInt32})
+_MOST_VALUES = 5_000
+_NEAR = 0.7
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """How two columns compare on matched rows that have both."""
+
+    pairs: int
+    equal: float = 0
+    """The share of the pairs."""
+    near: float = 0
+    """Equal, or nearly so."""
+    chance: float = 1
+    """The share that would be equal between rows that are not matched."""
+
+    @property
+    def luck(self) -> float:
+        """A bound on the probability that unrelated columns agree so well (Chernoff's)."""
+        share, chance = self.equal, max(self.chance, 1e-6)
+        if share <= chance:
+            return 1.0
+        each = (chance / share) ** share * (((1 - chance) / (1 - share)) ** (1 - share) if share < 1 else 1)
+        return float(each**self.pairs)
+
+    def __str__(self) -> str:
+        return f"{round(self.equal * self.pairs):,} of {self.pairs:,} matched rows agree"
+
+
+def at(field: Field, rows: pl.Series) -> Field:
+    return replace(field, values=field.values.gather(rows))
+
+
+def filled(one: Field, other: Field) -> tuple[pl.Series, pl.Series]:
+    """The values of two aligned columns in the rows that have both."""
+    both = one.values.is_not_null() & other.values.is_not_null()
+    return one.values.filter(both), other.values.filter(both)
+
+
+def agreement(one: Field, other: Field) -> Agreement:
+    """Of two aligned columns. Converted numbers may differ by their rounding."""
+    a, b = in_one_type(list(filled(one, other)))
+    if a.is_empty():
+        return Agreement(0)
+    forms = same_form(a), same_form(b)
+    equal = near = forms[0] == forms[1]
+    if a.dtype.is_numeric():
+        gap = (a.cast(pl.Float64) - b.cast(pl.Float64)).abs()
+        equal |= gap <= (one.rounding + other.rounding if one.slack or other.slack else 0)
+        near = equal | (gap <= 0.05 * a.cast(pl.Float64).abs())
+    elif a.dtype == pl.String:
+        near = equal | (similarities(word_form(a), word_form(b)) >= _NEAR).fill_null(False)
+    tallies = [form.rename("value").value_counts() for form in forms]
+    same = tallies[0].join(tallies[1], on="value").select(pl.col("count").cast(pl.Int64).dot("count_right")).item()
+    chance = ((same or 0) - (forms[0] == forms[1]).sum() + 1) / (len(a) * (len(a) - 1) + 1)
+    return Agreement(len(a), equal.sum() / len(a), near.sum() / len(a), chance)
+
+
+def overlap(one: Field, other: Field) -> float:
+    """The share of the smaller set of values that is in the larger."""
+    few, many = sorted((one.distinct, other.distinct), key=len)
+    return float(few.is_in(many.implode()).sum() / max(len(few), 1))
+
+
+def overlapping(left: Fields, right: Fields) -> set[tuple[str, str]]:
+    """The pairs of columns that share enough text, dates or whole numbers to be worth a closer look."""
+
+    def values(fields: Fields, most: int | None) -> pl.DataFrame:
+        coded = [f for f in fields.values() if (f.is_text or f.is_date or f.is_whole) and len(f.distinct) >= 2]
+        lists = [f.distinct.slice(0, most).to_frame("value").with_columns(name=pl.lit(f.name)) for f in coded]
+        return pl.concat([pl.DataFrame(schema={"value": pl.String, "name": pl.String}), *lists])
+
+    shared = values(left, None).join(values(right, _MOST_VALUES), on="value").group_by("name", "name_right").len()
+    return {(one, other) for one, other, found in shared.iter_rows() if found >= 2}
+
+
+def is_dense(field: Field) -> bool:
+    """Whether it holds whole numbers so close together that any other such column would share them."""
+    numbers = field.distinct.cast(pl.Float64, strict=False).drop_nulls().to_numpy()
+    return len(numbers) > len(field.distinct) / 2 and bool(
+        numbers.max() < 1_000 or numbers.max() - numbers.min() < 20 * len(numbers)
+    )

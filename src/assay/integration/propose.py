@@ -1,0 +1,208 @@
+"""Proposes the plan of a merge, carrying it out on the way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from assay.algorithms.conflicts import Policy
+from assay.core.errors import located
+from assay.core.names import plain, unique_name
+from assay.core.notation.conventions import ORDER_NAMES
+from assay.core.notation.days import looks_like_day
+from assay.core.notation.units import is_currency, unit_key
+from assay.integration.columns import Match, as_written, judged, one_to_one
+from assay.integration.conforming import conformed, converted, read_dates, with_joined
+from assay.integration.evidence import MOST_PAIRS, NO_PAIRS, agreement, at, filled, overlap
+from assay.integration.keys import Chooser
+from assay.integration.linking import Linkage, link
+from assay.integration.merging import Merger
+from assay.integration.names import SAME, is_id
+from assay.integration.plan import ColumnPlan, PairPlan, Plan, SourcePlan, Summary
+from assay.integration.redundancy import propose_ages, propose_drops
+from assay.integration.sources import Field, Fields, Source
+
+_MOST_SUGGESTED = 200
+_MOST_COMPARED = 1_500
+"""With more pairs of columns than this, only those with like names are compared."""
+
+
+@dataclass
+class Proposal:
+    plan: Plan
+    merger: Merger
+    warnings: list[str] = field(default_factory=list)
+
+
+def propose(sources: Sequence[Source], key: Sequence[str], policy: Policy | None) -> Proposal:
+    """Make what is near certain, and suggest the rest."""
+    merger, warnings = Merger(), list[str]()
+    first = SourcePlan(name=sources[0].name, dated_by=_dated_by(sources[0]))
+    first.columns = [ColumnPlan(column=plain(name)) for name in sources[0].fields]
+    merger.add(sources[0], first)
+    for source in sources[1:]:
+        with located(source.name):
+            warnings += [f"{source.name}: {warning}" for warning in _add(merger, source, key, policy is not None)]
+    plans, ages = [part.plan for part in merger.parts], propose_ages(merger.fields)
+    drops = propose_drops(merger.fields, ages, {name for plan in plans for name in plan.key})
+    return Proposal(Plan(policy=policy or "priority", sources=plans, ages=ages, drop=drops), merger, warnings)
+
+
+def _add(merger: Merger, source: Source, key: Sequence[str], insist: bool) -> list[str]:
+    plan = SourcePlan(name=source.name, dated_by=_dated_by(source))
+    _join_names(merger, source, plan)
+    own, orders = with_joined(source, plan), dict[str, str]()
+    own |= _settle_dates(merger, own, NO_PAIRS, orders, set())
+    chooser = Chooser(merger.fields, own)
+    earlier = " or ".join(part.plan.name for part in merger.parts)
+    choice = chooser.given(list(key), (earlier, source.name)) if key else chooser.choose()
+    fixed = {match.field.name: match for match in [*choice.similar, *choice.key]}
+    plan.key, plan.similar = ([plain(m.target.name) for m in matches] for matches in (choice.key, choice.similar))
+    plan.grain, plan.reason = choice.grain, f"{choice.reason} {choice.doubt}".strip()
+    plan.columns = _entries(own, fixed, orders)
+    linkage = link(merger.fields, {name: f for name, (f, _) in conformed(source, plan, merger.fields).items()}, plan)
+    pairs = linkage.links.gather_every(max(linkage.links.height // MOST_PAIRS, 1))
+    summaries = _summaries(own, linkage, fixed) if plan.grain == "finer" else {}
+    rest = {name: f for name, f in own.items() if name not in fixed and name not in summaries}
+    used = {match.target.name for match in fixed.values()}
+    rest |= _settle_dates(merger, rest, pairs, orders, used)
+    targets = [f for name, f in merger.fields.items() if name not in used]
+    matches = _matched(targets, list(rest.values()), pairs, insist and plan.grain == "same")
+    plan.columns = _entries(own, fixed | {match.field.name: match for match in matches}, orders)
+    for entry in plan.columns:
+        entry.summaries = next((found for name, found in summaries.items() if plain(name) == entry.column), [])
+    merger.add(source, plan, linkage)
+    suggested = merger.parts[-1].suggested.sort("certainty", descending=True, maintain_order=True)
+    plan.pairs = [
+        PairPlan(this=pair["this"], that=pair["that"], enabled=False, reason=doubt_of(pair["certainty"], pair["doubt"]))
+        for pair in suggested.head(_MOST_SUGGESTED).iter_rows(named=True)
+    ]
+    warned = [*fixed.values(), *matches]
+    return [*filter(None, [choice.doubt]), *(f'column "{m.entry.column}": {m.warning}' for m in warned if m.warning)]
+
+
+def doubt_of(certainty: float, doubt: str | None) -> str:
+    return f"They are alike, but {doubt}." if doubt else f"The probability that they are one is only {certainty:.2f}."
+
+
+def _entries(fields: Fields, matches: dict[str, Match], orders: dict[str, str]) -> list[ColumnPlan]:
+    entries = {name: matches[name].entry if name in matches else ColumnPlan(column=plain(name)) for name in fields}
+    return [entry.model_copy(update={"date_order": orders.get(name)}) for name, entry in entries.items()]
+
+
+def _matched(targets: list[Field], fields: list[Field], pairs: pl.DataFrame, insist: bool) -> list[Match]:
+    """Namesakes go first. Only what they leave over is compared with everything else."""
+
+    def among(targets: list[Field], fields: list[Field], least: float) -> list[Match]:
+        found = (
+            judged(as_written(a, b), pairs, insist=insist) for a in targets for b in fields if a.likeness(b) >= least
+        )
+        return [match for match in found if match]
+
+    named = among(targets, fields, SAME)
+    made = [match for match in one_to_one(named) if match.entry.enabled]
+    targets = [f for f in targets if all(f is not match.target for match in made)]
+    fields = [f for f in fields if all(f is not match.field for match in made)]
+    matches = made + one_to_one(among(targets, fields, 0 if len(targets) * len(fields) <= _MOST_COMPARED else 0.1))
+    if not any(_other_currency(match, pairs) for match in matches):
+        return matches
+    reason = "Matched rows are in different currencies."
+    money = [m for m in matches if _other_currency(m, pairs) or (m.field.is_number and _differ(m, pairs))]
+    return [m.said(reason, sure=False) if any(m is other for other in money) else m for m in matches]
+
+
+def _differ(match: Match, pairs: pl.DataFrame) -> bool:
+    return not is_id(match.field.name) and bool(pairs.height) and match.field.words != {"age"}
+
+
+def _other_currency(match: Match, pairs: pl.DataFrame) -> bool:
+    """Whether it is a column of currencies, and some matched row has two."""
+    if not (match.target.is_text and match.field.is_text):
+        return False
+    both = set(zip(*filled(at(match.target, pairs["left"]), at(match.field, pairs["right"])), strict=True))
+    return all(is_currency(a) and is_currency(b) for a, b in both) and any(unit_key(a) != unit_key(b) for a, b in both)
+
+
+def _dated_by(source: Source) -> str | None:
+    stamps = ({"updated"}, {"changed"}, {"as"}, {"timestamp"}, {"last", "seen"}, {"update"})
+    found = [f for f in source.fields.values() if f.is_date and any(stamp <= f.words for stamp in stamps)]
+    return plain(found[0].name) if found else None
+
+
+def _join_names(merger: Merger, source: Source, plan: SourcePlan) -> None:
+    """Where one side has a whole name and the other a first and a last name, make the whole name there too."""
+
+    def whole(fields: Fields) -> Field | None:
+        names = (f for f in fields.values() if f.is_text and "name" in f.words and not f.words & {"first", "last"})
+        return next((f for f in names if f.words - {"customer", "employee", "contact", *f.subject} == {"name"}), None)
+
+    def parts(fields: Fields) -> list[str]:
+        found = [
+            [f.name for f in fields.values() if f.is_text and f.words - {"name"} == {w}] for w in ("first", "last")
+        ]
+        return [plain(names[0]) for names in found] if all(found) else []
+
+    theirs, ours = whole(merger.fields), whole(source.fields)
+    if theirs and not ours and parts(source.fields):
+        plan.joined = {plain(unique_name(theirs.name, source.fields)): parts(source.fields)}
+    elif ours and not theirs and (part := next((p for p in merger.parts if parts(p.source.fields)), None)):
+        name = plain(unique_name(ours.name, {*merger.fields, *part.source.fields}))
+        part.plan.joined = {name: parts(part.source.fields)}
+        part.plan.columns.append(ColumnPlan(column=name))
+        merger.revise()
+
+
+def _settle_dates(merger: Merger, own: Fields, pairs: pl.DataFrame, orders: dict[str, str], used: set[str]) -> Fields:
+    """Read dates such as 03/04/2021 in the order in which they agree with the other side's. It gives ours, so read."""
+    settled = {}
+    for target in [f for name, f in merger.fields.items() if name not in used]:
+        for ours in own.values():
+            text, dates = (ours, target) if ours.is_text else (target, ours)
+            if not (text.is_text and dates.is_date and target.likeness(ours)):
+                continue
+            sides = (pairs["right"], pairs["left"]) if text is ours else (pairs["left"], pairs["right"])
+            if (order := _order(text, dates, *sides)) is None:
+                continue
+            if text is ours:
+                orders[ours.name] = order
+                settled[ours.name] = converted(ours, ColumnPlan(column="", date_order=order), None, ours.name)
+                continue
+            for part in merger.parts:
+                for entry in part.plan.columns:
+                    if entry.enabled and (entry.into or entry.column) == plain(target.name):
+                        entry.date_order = order  # type: ignore[assignment]
+            merger.revise()
+    return settled
+
+
+def _order(text: Field, dates: Field, rows: pl.Series, others: pl.Series) -> str | None:
+    if not all(map(looks_like_day, text.values.drop_nulls().head(20))):
+        return None
+    fits = {}
+    for order in ORDER_NAMES:
+        read = Field(text.name, read_dates(text.values, order))
+        if read.values.count() == text.values.count():
+            fits[order] = agreement(at(read, rows), at(dates, others)).equal if len(rows) else overlap(read, dates)
+    best, second = [*sorted(fits.values(), reverse=True), 0, 0][:2]
+    enough = best >= 0.5 and best > second if len(rows) else best >= 0.3 and best >= 2 * second
+    return max(fits, key=fits.__getitem__) if enough else None
+
+
+def _summaries(fields: Fields, linkage: Linkage, fixed: dict[str, Match]) -> dict[str, list[Summary]]:
+    """What to make of each column that varies among the rows of an entity."""
+    found: dict[str, list[Summary]] = {}
+    for name, column in fields.items():
+        keys = column.keys if column.is_text else column.values
+        rows = pl.DataFrame({"group": linkage.groups, "value": keys}).drop_nulls()
+        if name in fixed or rows.n_unique() == rows["group"].n_unique():
+            continue
+        if column.values.dtype.is_nested() or (is_id(name) and not (column.is_text and column.uniqueness < 0.5)):
+            found[name] = ["distinct"] if not column.values.dtype.is_nested() else ["list"]
+        elif column.is_number or column.values.dtype == pl.Boolean:
+            found[name] = ["sum", "mean"]
+        else:
+            found[name] = ["min", "max"] if column.values.dtype.is_temporal() else ["mode", "distinct"]
+    currencies = [name for name in found if fields[name].is_text and all(map(is_currency, fields[name].distinct))]
+    if currencies:  # Amounts in several currencies have no sum.
+        found |= {name: ["list"] for name in found if name in currencies or "sum" in found[name]}
+    return found
