@@ -4,12 +4,14 @@ from dataclasses import replace
 
 import polars as pl
 
-from assay.core.expressions.calls import Call
+from assay.core.expressions.calls import PICKING, Call
 from assay.core.expressions.compiler import Compiler
 from assay.core.expressions.parsing import Node
 from assay.core.expressions.terms import Term, finite, in_order, narrowed
 from assay.core.names import HIDDEN, ROW
 from assay.core.schema import Schema
+
+_TYPES = {"count": pl.Int64(), "whole_sum": pl.Decimal(38, 0)}
 
 
 class CallCompiler(Compiler):
@@ -26,6 +28,9 @@ class CallCompiler(Compiler):
 
         def result(function: str, *inputs: pl.Expr, share: float = 0.5) -> pl.Expr:
             self._calls[key := f"{HIDDEN}call{len(self._calls)}"] = Call(function, inputs, distinct, share)
+            taken = self._empty.select(inputs[0]).collect_schema().dtypes()[0]
+            given = taken if function in PICKING else _TYPES.get(function, pl.Float64())
+            self._empty = self._empty.with_columns(pl.lit(None, given).alias(key))
             return pl.col(key)
 
         match name:

@@ -12,6 +12,9 @@ import polars as pl
 
 from assay.core.schema import Schema
 
+PICKING = ("min", "max", "mode", "first", "last")
+"""These give one of their input's values."""
+
 
 @dataclass(frozen=True, eq=False)
 class Call:
