@@ -3,13 +3,12 @@
 import json
 import os
 import signal
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import polars as pl
 import pytest
+from faults import at_call, finish, full_disk, start
 
 import assay
 
@@ -28,11 +27,13 @@ def rows_written():
     return rows
 
 
-def in_process(fault):
-    program = f"import signal, sys, assay.cli\n{fault}\nassay.cli.main()"
-    command = [sys.executable, "-c", program, "prepare", "in.csv", "-o", "out.csv"]
+def in_process(fault, *words, output="out.csv"):
     pl.DataFrame({"x": range(20_000)}).write_csv("in.csv")
-    return subprocess.run(command, capture_output=True, text=True, timeout=120)
+    return finish(start(["prepare", "in.csv", "-o", output, *words], fault))
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.name != "in.csv"}
 
 
 def at_rename(number, name):
@@ -52,8 +53,7 @@ sys.addaudithook(hook)"""
 )
 def test_a_kill_or_ctrl_c_at_any_rename(folder, rename, name, rows):
     prepare(3)
-    done = in_process(at_rename(rename, name))
-    assert done.returncode in (-signal.SIGKILL, 130) and "Traceback" not in done.stderr
+    assert in_process(at_rename(rename, name))[0] in (-signal.SIGKILL, 130)
     assert name == "SIGKILL" or sorted(path.name for path in folder.iterdir()) == ["in.csv", "out.assay", "out.csv"]
     assert rows_written() == rows
     prepare(5)
@@ -63,8 +63,8 @@ def test_a_kill_or_ctrl_c_at_any_rename(folder, rename, name, rows):
 @pytest.mark.parametrize("limit", [10_000, 1_000_000], ids=["in the table", "in the report"])
 def test_a_full_disk(folder, limit):
     prepare(3)
-    done = in_process(f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({limit}, {limit}))")
-    assert done.returncode == 1 and "cannot write out.csv" in done.stderr and "Traceback" not in done.stderr
+    code, said = in_process(full_disk(limit))
+    assert code == 1 and "cannot write out.csv" in said
     assert rows_written() == 3
 
 
@@ -80,3 +80,38 @@ def test_a_private_output_stays_private(folder):
     Path("out.csv").chmod(0o600)
     prepare(4)
     assert Path("out.csv").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("name", ["SIGKILL", "SIGINT"])
+def test_a_kill_or_ctrl_c_between_the_parts_of_a_streamed_table(folder, name):
+    prepare(3)
+    before = contents(folder)
+    fault = at_call("assay.io.writing._delimited", 2, f"signal.raise_signal(signal.{name})")
+    assert in_process(fault, "--memory-limit", "100KB")[0] in (-signal.SIGKILL, 130)
+    assert name == "SIGINT" or Path(".out.assay.partial/new/out.csv").stat().st_size
+    assert rows_written() == 3 and contents(folder) == before
+
+
+@pytest.mark.parametrize("output", ["out.parquet", "out.xlsx", "out.csv.gz", "out.jsonl", "out.arff"])
+def test_a_full_disk_in_each_format(folder, output):
+    assay.prepare({"x": [1, 2]}, output, no_report=True)
+    before = contents(folder)
+    code, said = in_process(full_disk(10_000), output=output)
+    assert code == 1 and f"cannot write {output}" in said and contents(folder) == before
+
+
+def test_a_disk_that_fills_with_scratch_data(folder):
+    prepare(3)
+    before = contents(folder)
+    code, said = in_process(full_disk(10_000), "--memory-limit", "100KB")
+    assert code == 1 and "Free some space" in said and contents(folder) == before
+
+
+def test_processes_that_share_only_the_folder_take_turns(folder, tmp_path_factory):
+    runs = []
+    for rows in (100, 200):
+        pl.DataFrame({"x": range(rows)}).write_csv(f"{rows}.csv")
+        pause = at_call("assay.api.run_folder.write_into", 1, "time.sleep(1.5)")
+        own = os.environ | {"TMPDIR": str(tmp_path_factory.mktemp("own"))}
+        runs.append(start(["prepare", f"{rows}.csv", "-o", "out.csv", "--no-report"], pause, env=own))
+    assert [finish(run)[0] for run in runs] == [0, 0] and rows_written() in (100, 200)

@@ -197,6 +197,7 @@ def test_join_and_check_reference(people, folder):
     other = {"table": people.url, "table_name": "people", "key": "id"}
     recipe = [steps.CheckReference(**other), steps.Join(**other, columns="age"), steps.Join(**other, enabled=False)]
     result = assay.prepare({"id": [1, 500, 2]}, "out.csv", recipe=recipe)
-    assert result.frame["id", "age"].rows() == [(1, 25), (2, 32)] and result.rejects["id"].to_list() == [500]
+    assert result.frame["id", "age"].rows() == [(1, 25), (500, None), (2, 32)]
+    assert result.frame["id_unknown"].to_list() == [0, 1, 0]
     assert assay.apply("out.assay", {"id": [0]}).frame["id", "age"].rows() == [(0, 18)]
     assert not [path for path in folder.rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()]
