@@ -12,6 +12,7 @@ from assay.core.names import plain
 from assay.core.notation.missing import ANYWHERE, DOUBTFUL, always_missing
 from assay.core.notation.names import named_like_code
 from assay.core.notation.tidying import ENTITY, tidied, usual_spellings
+from assay.core.tallies import stacked
 from assay.core.wording import count, listing, show
 from assay.steps.parse.markers import MarkMissing
 from assay.steps.parse.text import MOST_SPELLINGS, CleanText
@@ -20,7 +21,6 @@ _FEW_LABELS = 30
 _MOST_LABELS = 50_000
 _MOST_GUARDED = 200
 """In a wider table, matching labels on every replay costs more than it saves."""
-_LONG = pl.Schema({"column": pl.String(), "value": pl.String(), "count": pl.Int64()})
 
 
 def advise_text(draft: Draft, *, variants: bool = True) -> None:
@@ -62,12 +62,7 @@ def _tallies(draft: Draft, names: list[str], *, markers_only: bool = False) -> p
     table = draft.table
     if markers_only and names:
         table = table.derive({name: pl.when(always_missing(pl.col(name))).then(name) for name in names})
-    tallies = table.counts(names, _MOST_LABELS)
-    if not tallies:
-        return pl.DataFrame(schema=_LONG)
-    heights = pl.Series([tally.height for tally in tallies.values()])
-    owners = pl.select(column=pl.lit(pl.Series(list(tallies))).repeat_by(heights).explode(empty_as_null=False))
-    return owners.hstack(pl.concat(tallies.values()))
+    return stacked(table.counts(names, _MOST_LABELS))
 
 
 def _advise_markers(draft: Draft, labels: pl.DataFrame) -> None:

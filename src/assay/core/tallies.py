@@ -16,3 +16,12 @@ def tally(table: Table, keys: Sequence[str], column: str) -> pl.DataFrame:
     """The keys, `value`, and the rows that have them as `votes`. A gap is a value too."""
     groups = table.groups([*keys, column]).select(*keys, column, ROWS)
     return pl.DataFrame(dict(zip([*key_names(keys), "value", "votes"], groups, strict=True)))
+
+
+def stacked(tallies: dict[str, pl.DataFrame]) -> pl.DataFrame:
+    """The tallies of columns of text as one frame of `column`, `value` and `count`, which one query can work on."""
+    if not tallies:
+        return pl.DataFrame(schema={"column": pl.String, "value": pl.String, "count": pl.Int64})
+    heights = pl.Series([tally.height for tally in tallies.values()])
+    owners = pl.select(column=pl.lit(pl.Series(list(tallies))).repeat_by(heights).explode(empty_as_null=False))
+    return owners.hstack(pl.concat(tallies.values()))

@@ -21,6 +21,7 @@ from assay.core.table import ROWS, Aggregate, Covariance, Moments, Stage, Table,
 if TYPE_CHECKING:
     from assay.core.stored import Array
 
+_REMEMBERED = 10_000
 _LARGE = 100_000
 """From this many rows, Polars' streaming engine repays the cost of starting it."""
 
@@ -39,6 +40,8 @@ class LocalTable(Table):
     """Row-scope stages see at most this many rows at once."""
     log: Log = field(default_factory=Log)
     notes: list[str] = field(default_factory=list)
+    _tallies: dict[str, pl.DataFrame] = field(default_factory=dict, init=False, repr=False)
+    """The counts of columns with few values, which each part of the advisor asks for again."""
 
     def __post_init__(self) -> None:
         self.frame = aligned(self.frame)
@@ -78,13 +81,16 @@ class LocalTable(Table):
         return {name: [value for value in found[name] or [] if value is not None] for name in columns}
 
     def counts(self, columns: Sequence[str], most: int | None = None) -> dict[str, pl.DataFrame]:
-        present = [self.frame[name].rename("value") for name in columns]
+        uncounted = [name for name in columns if name not in self._tallies]
+        present = [self.frame[name].rename("value") for name in uncounted]
         if self.height < _LARGE:
             tallies = [values.drop_nulls().value_counts() for values in present]
         else:
             queries = [values.to_frame().lazy().group_by("value").len("count").drop_nulls() for values in present]
             tallies = pl.collect_all(queries, engine="streaming")
-        return {name: top_counts(tally, most) for name, tally in zip(columns, tallies, strict=True)}
+        found = dict(zip(uncounted, tallies, strict=True))
+        self._tallies |= {name: top_counts(tally, None) for name, tally in found.items() if tally.height <= _REMEMBERED}
+        return {n: self._tallies[n][:most] if n in self._tallies else top_counts(found[n], most) for n in columns}
 
     def groups(self, by: Sequence[str], measures: Mapping[str, tuple[Aggregate, str]] | None = None) -> pl.DataFrame:
         found = self.unsorted_groups(by, measures or {})

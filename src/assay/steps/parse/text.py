@@ -10,6 +10,7 @@ from assay.core.notation.texts import per_distinct
 from assay.core.notation.tidying import tidied, usual_spellings
 from assay.core.selectors import STRINGS
 from assay.core.table import Table
+from assay.core.tallies import stacked
 from assay.steps.parse.base import ParseStep
 
 MOST_SPELLINGS = 1_000
@@ -33,18 +34,21 @@ class CleanText(ParseStep):
         """The spellings that variants of case go to."""
         if self.case != "merge":
             return {name: [] for name in columns}
-        state = {}
-        for name, counts in table.counts(columns).items():
-            usual = usual_spellings(counts.with_columns(self._tidied(counts["value"])))
-            kept = usual if usual.height <= MOST_SPELLINGS else usual.filter(pl.col("spellings") > 1)
-            state[name] = kept["value"].to_list()
-        return state
+        counts = stacked(table.counts(columns))
+        usual = usual_spellings(counts.with_columns(self._tidied(counts["value"])), by=["column"])
+        kept = usual.filter((pl.len().over("column") <= MOST_SPELLINGS) | (pl.col("spellings") > 1))
+        found = dict(kept.group_by("column").agg("value").iter_rows())
+        return {name: found.get(name, []) for name in columns}
 
     def apply(self, state: dict[str, list[str]], batch: Batch) -> Repair:
         def cleaned(name: str) -> pl.Series:
             return per_distinct(batch.frame[name], lambda text: self._cased(self._tidied(text), state[name]))
 
-        return Repair({name: cleaned(name) for name in batch.columns}, "differs only in spacing, case or encoding")
+        # Most columns hold only known spellings, which are tidy, unless one still has an entity that was coded twice.
+        known = [name for name in batch.columns if state[name] and not any("&" in text for text in state[name])]
+        tidy = batch.frame.select(pl.col(name).is_in(state[name]).all() for name in known)
+        untidy = [name for name in batch.columns if name not in tidy or not tidy[name].item()]
+        return Repair({name: cleaned(name) for name in untidy}, "differs only in spacing, case or encoding")
 
     def _tidied(self, text: pl.Series) -> pl.Series:
         return tidied(text, spaces=self.spaces, unicode=self.unicode, entities=self.entities)
