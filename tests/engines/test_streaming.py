@@ -1,5 +1,6 @@
 """The streaming engine gives the local engine's answers."""
 
+import re
 from dataclasses import astuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from polars.testing import assert_frame_equal
 
 from assay.core.names import RANK
 from assay.engines.local import LocalTable
+from assay.engines.streaming.distinct import count_distinct
 from assay.engines.streaming.quantiles import exact_quantiles
 from assay.engines.streaming.scratch import Scratch
 from assay.engines.streaming.table import StreamedTable
@@ -77,3 +79,36 @@ def test_quantiles_are_exact_whatever_the_sample(column, sample):
     some = values.sort().head(2000) if sample == "misleading" else values[sample]
     found = exact_quantiles(lambda: (values.slice(start, 700) for start in range(0, ROWS, 700)), some, shares)
     assert found == pytest.approx(np.quantile(values.to_numpy(), shares), rel=1e-12)
+
+
+def test_remembered_summaries_follow_a_change_in_any_part():
+    local, scratch = LocalTable.of(FRAME), Scratch(None)
+    parts = [scratch.part(part) for part in local.frame.iter_slices(450)]
+    changed = local.frame.tail(parts[-1].height).with_columns(n=pl.lit(99, pl.Int64))
+
+    def summaries(table):
+        return table.distinct(["n"]), table.moments(["n"])["n"].max, table.sample(500, ["n"]).rows()
+
+    assert summaries(StreamedTable(parts, local.schema)) == summaries(local)
+    after = LocalTable.of(pl.concat([local.frame.head(-changed.height), changed]))
+    assert summaries(StreamedTable([*parts[:-1], scratch.part(changed)], local.schema)) == summaries(after)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [[0.0, -0.0, 1.5, None, 1.5], [-1, 1, 2**63 - 1, 2**63 - 2, -1], [True, None, True], [None], ["", "a", None, "a"]],
+)
+def test_distinct_values_of_each_type(values):
+    parts = [pl.Series(values).slice(place, 1) for place in range(len(values) + 1)]
+    assert count_distinct(parts, 3, None) == len(set(values) - {None})
+
+
+def test_many_quantiles_are_within_the_bound_that_is_noted(monkeypatch):
+    monkeypatch.setattr("assay.engines.streaming.table._QUANTILE_SAMPLE", 10_000)
+    ranks = np.random.default_rng(1).permutation(100_000) / 100_000
+    local = LocalTable.of(pl.DataFrame({"x": np.append(ranks, np.full(100_000, np.inf))}))
+    table = StreamedTable([Scratch(None).part(part) for part in local.frame.iter_slices(50_000)], local.schema)
+    shares = np.linspace(0, 1, 101)
+    worst = np.abs(table.quantiles(["x"], list(shares))["x"] - shares).max()
+    bound = float(re.search(r"([\d.]+)%", table.notes[0])[1]) / 100
+    assert 0 < worst < bound == pytest.approx(np.sqrt(np.log(2000) / 2 / 4850), rel=0.03)

@@ -11,6 +11,8 @@ from assay.core.wording import count, listing, show
 from assay.steps.encode.dates import Part, has_part, part_of
 
 MOST_INDICATORS = 40
+MOST_MEANS = 200_000
+"""Beyond this many levels, a fitted recipe would grow with its table."""
 _ROWS_A_LEVEL = 10
 """With fewer, a level's mean target says little, and its spelling may say more."""
 _FEWEST_TO_CROSS_FIT = 30
@@ -103,7 +105,11 @@ def advise_labels(draft: Draft) -> set[str]:
             f"Too many levels for an indicator each: {counted(by_target)}. "
             "Each gets its mean target, from other rows than its own."
         )
-        draft.apply(steps.EncodeTarget(columns=by_target, missing="level", reason=reason))
+        step = steps.EncodeTarget(columns=by_target, missing="level", reason=reason)
+        if any(levels[name] > MOST_MEANS for name in by_target):
+            reason += f" Only the {MOST_MEANS:,} most frequent levels get their own."
+            step = step.model_copy(update={"max_levels": MOST_MEANS, "reason": reason})
+        draft.apply(step)
     return embedded
 
 

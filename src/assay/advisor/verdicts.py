@@ -27,6 +27,7 @@ from assay.core.notation.texts import NARROW, as_text, tally
 from assay.core.notation.units import is_currency, known_unit
 from assay.core.table import Table
 from assay.core.wording import listing
+from assay.steps.parse.base import text_tallies
 
 MOSTLY = 0.6
 """A column with fewer values that parse is one of labels."""
@@ -67,10 +68,11 @@ class Verdict:
 def judge(table: Table, sample: pl.DataFrame, names: list[str]) -> dict[str, Verdict]:
     """The verdict on each of these columns that has one. A glance at the sample decides which get a full count."""
     guesses = {name: guess for name in names if (guess := _guess(sample[name]))}
-    tallies = {n: without_markers(t.with_columns(as_text(t["value"]))) for n, t in table.counts(list(guesses)).items()}
+    dated = [name for name in guesses if guesses[name] == "date"]
+    tallies = {name: without_markers(texts) for name, texts in text_tallies(table, list(guesses), dated).items()}
     file = table.conventions
     numbers = {name: survey_numbers(tallies[name][0]) for name in guesses if guesses[name] == "number"}
-    dates = {name: survey_dates(tallies[name][0], file.last_year) for name in guesses if guesses[name] == "date"}
+    dates = {name: survey_dates(tallies[name][0], file.last_year) for name in dated}
     file = file.agreeing([found.vote for found in numbers.values()], [found.vote for found in dates.values()])
     verdicts = {}
     for name, (texts, markers) in tallies.items():

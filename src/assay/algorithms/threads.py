@@ -18,10 +18,10 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def in_parallel(function: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[Answer]:
-    """Like `map`, in order. Work that has not started is dropped if the caller stops early."""
+def in_parallel(function: Callable[[Item], Answer], items: Iterable[Item], most: int | None = None) -> Iterator[Answer]:
+    """Like `map`, in order, on up to `most` threads. Work not yet started is dropped if the caller stops early."""
     items = list(items)
-    if (workers := min(cores(), len(items))) <= 1:
+    if (workers := min(most or len(items), cores(), len(items))) <= 1:
         yield from map(function, items)
         return
     pool = ThreadPoolExecutor(workers, _PREFIX)

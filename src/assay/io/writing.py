@@ -94,7 +94,9 @@ def _parquet(first: pl.DataFrame, rest: Iterator[pl.DataFrame], path: Path) -> N
     import pyarrow.parquet as pq
 
     layout = first.to_arrow().schema
-    with pq.ParquetWriter(path, layout) as writer:
+    # Trying a dictionary on floats, which seldom repeat, takes longer than all the rest.
+    repeating = [name for name, dtype in first.schema.items() if not dtype.is_float()]
+    with pq.ParquetWriter(path, layout, use_dictionary=repeating) as writer:
         for part in chain([first, second], rest):
             writer.write_table(part.to_arrow().cast(layout))
 

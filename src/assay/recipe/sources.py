@@ -154,6 +154,7 @@ def in_parts(
     outline, kept = read_parts(passes, name, options, expected, keep)
     parts, logs, sizes = zip(*kept, strict=True)
     table = StreamedTable.of(parts, outline.schema, resources.scratch, seed, outline.reading.conventions)
+    table.threads = max(2, resources.limit // (resources.batch_bytes * _BATCHES_IN_LIMIT // 2))
     loaded = replace(outline, log=Log.total(logs))
     source: Table = table
     if resources.holds(_TEXT_GROWTH * sum(sizes)):

@@ -5,9 +5,11 @@ from __future__ import annotations
 import tempfile
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from io import BytesIO
+from itertools import count
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -16,6 +18,9 @@ from assay.core.log import Log
 from assay.core.names import ROW
 
 _MOST_CHUNKS = 48
+_FEW_ROWS = 20_000
+"""Parquet is smaller, but takes ten times as long to open, and a shuffle makes very many small frames."""
+_serials = count()
 
 
 class Scratch:
@@ -23,30 +28,48 @@ class Scratch:
 
     def __init__(self, folder: Path | None) -> None:
         self._folder, self._lock = folder, threading.Lock()
-        self._file = tempfile.TemporaryFile(dir=folder, buffering=0)  # noqa: SIM115
+        try:
+            self._file = tempfile.TemporaryFile(dir=folder, buffering=0)  # noqa: SIM115
+        except OSError as error:
+            raise self._failure(error) from None
 
     def __del__(self) -> None:
         if file := getattr(self, "_file", None):
             file.close()
 
     def put(self, frame: pl.DataFrame) -> Chunk:
-        frame.write_parquet(content := BytesIO(), compression="lz4", statistics=False)
-        left = content.getbuffer()
+        if frame.height < _FEW_ROWS:
+            frame.write_ipc_stream(content := BytesIO(), compression="lz4")
+        else:
+            frame.write_parquet(content := BytesIO(), compression="lz4", statistics=False)
+        start = self.append(content.getbuffer())
+        return Chunk(self, start, content.tell(), frame.height, {c.name: c.null_count() for c in frame}, frame.schema)
+
+    def append(self, content: bytes | memoryview) -> int:
+        """Keep some bytes, and give where they start."""
+        left = memoryview(content)
         with self._lock:
             start = self._file.seek(0, 2)
             try:
                 while left:
                     left = left[self._file.write(left) :]
             except OSError as error:
-                place = self._folder or tempfile.gettempdir()
-                raise AssayError(f"cannot write scratch data in {place}: {error.strerror}. Free some space.") from None
-        return Chunk(self, start, content.tell(), frame.height, {c.name: c.null_count() for c in frame}, frame.schema)
+                raise self._failure(error) from None
+        return start
 
-    def get(self, start: int, size: int) -> pl.DataFrame:
+    def _failure(self, error: OSError) -> AssayError:
+        place = self._folder or tempfile.gettempdir()
+        advice = "Choose a place for the output that you may write to" if isinstance(error, PermissionError) else ""
+        return AssayError(f"cannot write scratch data in {place}: {error.strerror}. {advice or 'Free some space'}.")
+
+    def read(self, start: int, size: int) -> bytes:
         with self._lock:
             self._file.seek(start)
-            content = self._file.read(size)
-        return pl.read_parquet(content)
+            return self._file.read(size)
+
+    def get(self, start: int, size: int) -> pl.DataFrame:
+        content = self.read(start, size)
+        return pl.read_parquet(content) if content.startswith(b"PAR1") else pl.read_ipc_stream(content)
 
     def log(self, log: Log) -> Log:
         """The same log, with its frames on disk."""
@@ -70,6 +93,9 @@ class Chunk:
     height: int
     gaps: dict[str, int]
     types: pl.Schema
+    serial: int = field(default_factory=_serials.__next__)
+    known: dict[Any, Any] = field(default_factory=dict)
+    """Summaries of the columns that begin with this chunk, which are forgotten with it."""
 
     def load(self) -> pl.DataFrame:
         return self.scratch.get(self.start, self.size)

@@ -6,9 +6,9 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import polars as pl
 
@@ -21,6 +21,7 @@ from assay.core.schema import Schema
 from assay.core.table import ROWS, Aggregate, Covariance, Moments, Stage, Table
 from assay.engines.local import LocalTable, in_sample, sample_note, top_counts
 from assay.engines.streaming import merging
+from assay.engines.streaming.distinct import count_distinct
 from assay.engines.streaming.quantiles import exact_quantiles
 from assay.engines.streaming.scratch import Part, Scratch, by_key
 from assay.engines.streaming.stages import run_stage
@@ -33,6 +34,7 @@ View = Mapping[str, pl.Expr] | pl.Expr
 """Derived columns, or a filter."""
 MOST_EXACT_QUANTILES = 10
 _QUANTILE_SAMPLE = 200_000
+_REMEMBERED_ROWS = 20_000
 
 
 @dataclass(eq=False)
@@ -49,6 +51,8 @@ class StreamedTable(Table):
     views: tuple[View, ...] = ()
     log: Log = field(default_factory=Log)
     notes: list[str] = field(default_factory=list)
+    threads: int = 2
+    """How many parts may be worked on at once. Memory grows with it."""
 
     @classmethod
     def of(
@@ -79,7 +83,25 @@ class StreamedTable(Table):
         return LocalTable(frame[list(dict.fromkeys(columns))] if columns else frame, self.schema, self.seed)
 
     def _each(self, columns: Sequence[str], summary: Callable[[LocalTable], Answer]) -> Iterator[Answer]:
-        return in_parallel(lambda part: summary(self.load(part, columns)), self.parts)
+        return in_parallel(lambda part: summary(self.load(part, columns)), self.parts, self.threads)
+
+    def _remembered(
+        self, question: object, columns: Sequence[str], ask: Callable[[list[str]], Mapping[str, Answer]]
+    ) -> dict[str, Answer]:
+        """An answer for each column, asking only about those that have changed since the last time."""
+        derived = {name for view in self.views if not isinstance(view, pl.Expr) for name in view}
+        filtered = any(isinstance(view, pl.Expr) for view in self.views)
+
+        def place(name: str) -> tuple[dict[Any, Any], object]:
+            if filtered or name in derived:
+                return {}, None
+            return self.parts[0].chunks[name].known, (question, name, *(p.chunks[name].serial for p in self.parts))
+
+        places = {name: place(name) for name in columns}
+        if new := [name for name, (known, key) in places.items() if key not in known]:
+            for name, answer in ask(new).items():
+                places[name][0][places[name][1]] = answer
+        return {name: known[key] for name, (known, key) in places.items()}
 
     def _added_up(self, keys: Sequence[str], counts: Iterator[dict[str, int]]) -> dict[str, int]:
         total = sum(map(Counter, counts), Counter[str]())
@@ -106,11 +128,21 @@ class StreamedTable(Table):
         return self._added_up(list(conditions), self._each(read, lambda part: part.matching(conditions)))
 
     def distinct(self, columns: Sequence[str]) -> dict[str, int]:
-        return {name: sum(piece[name].count() for piece in self._grouped([name], {})) for name in columns}
+        def of(name: str) -> int:
+            values = (self.load(part, [name]).frame[name] for part in self.parts)
+            return count_distinct(values, len(self.parts) // 8 + 1, self.folder)
+
+        return self._remembered("distinct", columns, partial(self._by_column, of))
+
+    def _by_column(self, of: Callable[[str], Answer], columns: Sequence[str]) -> dict[str, Answer]:
+        return dict(zip(columns, in_parallel(of, columns, self.threads), strict=True))
 
     def moments(self, columns: Sequence[str]) -> dict[str, Moments]:
-        parts = list(self._each(columns, lambda part: part.moments(columns)))
-        return {name: merging.merged_moments(part[name] for part in parts) for name in columns}
+        def ask(names: list[str]) -> dict[str, Moments]:
+            parts = list(self._each(names, lambda part: part.moments(names)))
+            return {name: merging.merged_moments(part[name] for part in parts) for name in names}
+
+        return self._remembered("moments", columns, ask)
 
     def quantiles(self, columns: Sequence[str], shares: Sequence[float]) -> dict[str, list[float]]:
         size = max(10_000, min(_QUANTILE_SAMPLE, 4_000_000 // max(1, len(columns))))
@@ -119,7 +151,7 @@ class StreamedTable(Table):
             return sample.quantiles(columns, shares)
         if len(shares) > MOST_EXACT_QUANTILES:
             # The inequality of Dvoretzky, Kiefer and Wolfowitz, at 99.9%.
-            fewest = max(1, sample.height - max(sample.missing(columns).values(), default=0))
+            fewest = min((n for m in sample.moments(columns).values() if (n := m.count)), default=1)
             bound = math.sqrt(math.log(2 / 0.001) / (2 * fewest))
             self.note(
                 f"Quantiles are from {sample.height:,} rows: each is within {bound:.2%} of its rank (99.9% sure)."
@@ -132,14 +164,21 @@ class StreamedTable(Table):
 
             return exact_quantiles(values, sample.finite(name).drop_nulls(), shares)
 
-        return dict(zip(columns, in_parallel(of, columns), strict=True))
+        return self._remembered(("quantiles", *shares), columns, partial(self._by_column, of))
 
     def counts(self, columns: Sequence[str], most: int | None = None) -> dict[str, pl.DataFrame]:
         def tally(name: str) -> pl.DataFrame:
             pieces = (piece.drop_nulls(name).select(value=name, count=ROWS) for piece in self._grouped([name], {}))
-            return top_counts(pl.concat([top_counts(piece, most) for piece in pieces]), most)
+            if most is None:
+                return top_counts(pl.concat(pieces), None)
+            return reduce(lambda top, piece: compact(top_counts(pl.concat([top, piece]), most)), pieces, empty(name))
 
-        return dict(zip(columns, in_parallel(tally, columns), strict=True))
+        def empty(name: str) -> pl.DataFrame:
+            return self.load(self.parts[0], [name]).frame.clear().select(value=name, count=pl.lit(0, pl.Int64))
+
+        if most is None or most > _REMEMBERED_ROWS:
+            return self._by_column(tally, columns)
+        return self._remembered(("counts", most), columns, partial(self._by_column, tally))
 
     def groups(self, by: Sequence[str], measures: Mapping[str, tuple[Aggregate, str]] | None = None) -> pl.DataFrame:
         measures = measures or {}
@@ -172,9 +211,15 @@ class StreamedTable(Table):
 
     def _sampled(self, most: int, columns: Sequence[str]) -> pl.DataFrame:
         chosen = in_sample(most, self.height, self.seed) if self.height > most else pl.lit(True)
-        return (
-            pl.concat(self._each([*columns, ROW], lambda part: compact(part.frame.filter(chosen)))).head(most).rechunk()
-        )
+
+        def ask(names: list[str]) -> dict[str, pl.Series]:
+            picked = self._each([*names, ROW], lambda part: compact(part.frame.filter(chosen)[names]))
+            return pl.concat(picked).head(most).rechunk().to_dict()
+
+        names, rows = list(dict.fromkeys([*columns, ROW])), [part.chunks[ROW].serial for part in self.parts]
+        if most > _REMEMBERED_ROWS:
+            return pl.DataFrame(ask(names))
+        return pl.DataFrame(self._remembered(("sample", most, self.seed, *rows), names, ask))
 
     def derive(self, values: Mapping[str, pl.Expr]) -> StreamedTable:
         read = [name for value in values.values() for name in value.meta.root_names()]
@@ -216,7 +261,7 @@ class StreamedTable(Table):
 
     def then(self, stage: Stage) -> StreamedTable:
         table = self.settled()
-        parts, log = run_stage(stage, table.parts, partial(stage, audit=self.audit), self.folder)
+        parts, log = run_stage(stage, table.parts, partial(stage, audit=self.audit), self.folder, self.threads)
         return replace(table, parts=parts, schema=stage.schema, log=self.log + log)
 
     def batches(self) -> Iterator[pl.DataFrame]:

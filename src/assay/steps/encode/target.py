@@ -19,7 +19,7 @@ from assay.steps.indicators import made_from, refuse_target
 from assay.steps.levels import UNSEEN, ordered_levels, position
 
 MOST_CLASSES = 30
-_FOLD, _KNOWN, _STRATUM = f"{HIDDEN}fold", f"{HIDDEN}known", f"{HIDDEN}stratum"
+_FOLD, _KNOWN, _STRATUM, _PLACE = (HIDDEN + name for name in ("fold", "known", "stratum", "place"))
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,9 @@ class EncodeTarget(Step):
         "between them.",
     )
     missing: Literal["keep", "level"] = Field("keep", description="A gap stays a gap, or is encoded like a level.")
+    max_levels: int | None = Field(
+        None, ge=1, description="Only this many of the most frequent levels get their own mean; the rest share one."
+    )
 
     family = "encode"
     accepts = UNCODED
@@ -91,21 +94,32 @@ class EncodeTarget(Step):
         measures |= {name: ("sum", name) for name in names}
         encoded = {}
         for name in columns:
-            groups = view.groups([name, _FOLD], measures)
-            levels = groups[name].drop_nulls().unique(maintain_order=True).rename("level")
-            tally = self._tally(groups, table.schema[name], levels, list(measures))
+            levels, groups = self._groups(view, table.schema[name], measures)
+            tally = self._tally(groups, len(levels), list(measures))
             whole = tally.sum(axis=0)
             smooth = _weight_of_prior(whole, scatter) if self.smooth is None else self.smooth
             values, held_out = (_shrunk(part, smooth) * unit + centre for part in (whole, whole - tally))
             encoded[name] = Means(levels.to_frame(), values, smooth, held_out)
         return Encodings(classes, encoded)
 
-    def _tally(self, groups: pl.DataFrame, column: Column, levels: pl.Series, measures: list[str]) -> Array:
+    def _groups(
+        self, view: Table, column: Column, measures: dict[str, tuple[Aggregate, str]]
+    ) -> tuple[pl.Series, pl.DataFrame]:
+        """The levels, and the measures by fold and by place among the levels."""
+        name = column.name
+        if self.max_levels is None:
+            groups = view.groups([name, _FOLD], measures)
+            levels = groups[name].drop_nulls().unique(maintain_order=True).rename("level")
+            return levels, groups.with_columns(position(column, levels).alias(_PLACE))
+        levels = view.counts([name], self.max_levels)[name]["value"].sort().rename("level")
+        return levels, view.derive({_PLACE: position(column, levels)}).groups([_PLACE, _FOLD], measures)
+
+    def _tally(self, groups: pl.DataFrame, levels: int, measures: list[str]) -> Array:
         """By fold and level: the number of rows, then the sum of each outcome."""
         import numpy as np
 
-        tally = np.zeros((self.folds, len(levels) + 2, len(measures)))
-        place = groups.select(position(column, levels).fill_null(len(levels))).to_series()
+        tally = np.zeros((self.folds, levels + 2, len(measures)))
+        place = groups[_PLACE].fill_null(levels)
         tally[groups[_FOLD].to_numpy(), place.to_numpy()] = groups[measures].to_numpy()
         return tally
 
@@ -123,7 +137,8 @@ class EncodeTarget(Step):
                 outputs += [made_from(name, label, part) for label, part in zip(state.classes, series, strict=True)]
             else:
                 outputs.append(Output(name, series[0], {"kind": "numeric"}))
-            watch.append(Watch(name, places[name] == UNSEEN))
+            if means.levels.height != self.max_levels:  # Otherwise an unseen level cannot be told from a rare one.
+                watch.append(Watch(name, places[name] == UNSEEN))
         formula = "(sum of the level's targets + smooth * overall mean) / (its rows + smooth)"
         if state.classes:
             return Transform(formula, add=outputs, drop=list(state.columns), watch=watch)

@@ -68,7 +68,7 @@ class ParseDate(ParseStep):
 
     def fit(self, table: Table, columns: list[str]) -> dict[str, Dates]:
         state = {name: self._typed(name, table) for name in columns if table.schema[name].dtype.is_temporal()}
-        texts = texts_of(table, [name for name in columns if name not in state])
+        texts = texts_of(table, [name for name in columns if name not in state], dates=True)
         evidence, file = _surveyed(texts, replace(table.conventions, last_year=self._last_year(table)))
         for name, found in evidence.items():
             counts = found.counts
@@ -116,7 +116,7 @@ class ParseDate(ParseStep):
             adapted[name] = state[name] if _as_read(name, table.conventions) == state[name].written else Dates(None)
             del plans[name]
         last_year = next((plan.last_year for plan in plans.values()), table.conventions.last_year)
-        texts = texts_of(table, plans)
+        texts = texts_of(table, plans, dates=True)
         evidence, file = _surveyed(texts, replace(table.conventions, last_year=last_year))
         for name, found in evidence.items():
             old, plan = state[name], plans[name]
