@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -139,7 +140,8 @@ class Runner:
             case Transform():
                 outputs = self._outputs(effect)
                 result = frame.with_columns(output.values.alias(name) for name, output in outputs.items())
-                with_nan = [c.fill_nan(None) for c in result[list(outputs)] if c.dtype.is_float() and c.is_nan().any()]
+                floats = (column for column in result[list(outputs)] if column.dtype.is_float())
+                with_nan = [column.fill_nan(None) for column in floats if math.isnan(column.sum())]
                 return result.with_columns(with_nan) if with_nan else result
             case Reshape():
                 return effect.frame
@@ -179,7 +181,7 @@ class Runner:
     def _log_cells(self, effect: Repair | Transform, before: pl.DataFrame, after: pl.DataFrame, log: Log) -> None:
         for name in effect.values if isinstance(effect, Repair) else [output.name for output in effect.replace]:
             old, new = before[name], after[name]
-            if isinstance(effect, Transform) and new.null_count() == 0:
+            if new.null_count() == 0 if isinstance(effect, Transform) else old.equals(new, check_dtypes=True):
                 continue
             changed = _differs(old, new) if isinstance(effect, Repair) else new.is_null() & old.is_not_null()
             if not changed.any():

@@ -13,6 +13,7 @@ from typing import Any, get_type_hints
 
 import polars as pl
 from pydantic import ConfigDict, TypeAdapter
+from pydantic_core import to_json
 
 from assay.core.errors import AssayError, located
 from assay.core.schema import Column, Schema
@@ -141,7 +142,7 @@ def write_into(folder: Path, fitted: Fitted) -> None:
     """Write the files of a fitted recipe into a folder that is being made."""
     text = fitted.recipe.to_yaml()
     document = to_document(fitted, FolderShelf(folder)) | {"recipe_digest": _digest(text)}
-    (folder / FITTED).write_text(json.dumps(document, ensure_ascii=False, allow_nan=False, indent=1), "utf-8")
+    (folder / FITTED).write_bytes(to_json(document, indent=1))
     (folder / RECIPE).write_text(text, "utf-8")
 
 
