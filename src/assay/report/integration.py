@@ -24,7 +24,8 @@ def merge_blocks(account: Account, plan: Plan, reading: Sequence[Block]) -> list
     ]
 
 
-def merge_page(account: Account, plan: Plan, reading: Sequence[Block], notes: Sequence[str]) -> Page:
+def merge_summary(account: Account, plan: Plan) -> list[Block]:
+    """The headline figures, then what became of each source's rows."""
     figures = {
         "rows": account.frame.height,
         "columns": account.frame.width,
@@ -32,12 +33,17 @@ def merge_page(account: Account, plan: Plan, reading: Sequence[Block], notes: Se
         "unmatched rows": account.unmatched.height,
         "suggestions": account.suggestions.height,
     }
+    return [Figures({label: f"{number:,}" for label, number in figures.items()}), *_row_lines(account, plan)]
+
+
+def merge_page(account: Account, plan: Plan, reading: Sequence[Block], notes: Sequence[str]) -> Page:
+    figures, *rows = merge_summary(account, plan)
     decisions = [*(Text(note, "warning") for note in notes), *_suggestion_lines(account.suggestions, 50)]
     conflicts = [*_conflict_lines(account.conflicts), Grid(account.conflicts, "All are in conflicts.csv")]
     blocks: list[Block] = [
-        Figures({label: f"{number:,}" for label, number in figures.items()}),
+        figures,
         Section("Needs a decision", decisions or [Text("Nothing. No match is in doubt.", "good")]),
-        Section("Rows", _row_lines(account, plan)),
+        Section("Rows", rows),
         Section(
             "Columns",
             [
@@ -88,7 +94,7 @@ def _column_lines(account: Account, plan: Plan, most: int) -> list[Block]:
     lines: list[Block] = []
     for source in plan.sources:
         for entry in (entry for entry in source.columns if entry.enabled):
-            into, changes = went.get((source.name, entry.column), entry.into), _changes(entry)
+            into, changes = went.get((source.name, entry.column), entry.into), changes_of(entry)
             if changes or into != entry.column or "converted" in entry.reason:
                 text = " ".join(filter(None, [f"{entry.column} → {into}{changes}.", entry.reason]))
                 lines.append(Text(text, lead=f"{source.name}:"))
@@ -102,7 +108,7 @@ def _column_lines(account: Account, plan: Plan, most: int) -> list[Block]:
     return lines[:most] + [Text(f"… and {len(lines) - most:,} more in the plan.", "muted")] * (len(lines) > most)
 
 
-def _changes(entry: ColumnPlan) -> str:
+def changes_of(entry: ColumnPlan) -> str:
     changes = [f"× {show(entry.factor)}"] * (entry.factor is not None) + [f"+ {show(entry.offset)}"] * bool(
         entry.offset
     )

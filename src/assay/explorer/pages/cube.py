@@ -60,8 +60,8 @@ def _narrowed(cube: Cube, members: dict[str, Any]) -> Cube:
 
 class CubePage:
     def __init__(self, desk: Desk, offer: Offer) -> None:
-        self.desk, self.offer, self.settings = desk, offer, desk.settings("cube")
         self.page = Analysis(desk, "cube", "Measures by dimension. Every total is worked out from the rows.")
+        self.desk, self.offer, self.settings = desk, offer, self.page.settings
         with self.page.side:
             self.controls = box("stack")
         with self.page.main.classes("pivot"):

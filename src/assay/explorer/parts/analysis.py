@@ -29,8 +29,10 @@ Costs = Annotated[
 class Analysis:
     """`side` takes the options and `main` the result, which is the job of the page's name."""
 
-    def __init__(self, desk: Desk, name: str, about: str) -> None:
-        self.desk, self.name = desk, name
+    def __init__(self, desk: Desk, name: str, about: str, *, of_table: bool = True) -> None:
+        """Unless it is `of_table`, its options and its result stay when the table changes."""
+        self.desk, self.name, self._of_table = desk, name, of_table
+        self.settings = desk.settings(name, per_file=of_table)
         self._form: Form | None = None
         with box("sidebar-page analysis"):
             with box("options", "aside"):
@@ -55,13 +57,13 @@ class Analysis:
             for name, control in form.controls.items():
                 control.parent_slot.parent.visible = name not in unused(form.values)  # type: ignore[union-attr]
 
-        values = self.desk.settings(self.name).setdefault("options", {})
+        values = self.settings.setdefault("options", {})
         for name, offered in (choices or {}).items():
             if isinstance(values.get(name), str) and values[name] not in offered:
                 del values[name]
         columns = self.desk.bench.table.schema.names if self.desk.is_open else []
         with self.side:
-            form = Form(model, values, columns, choices=choices, change=follow, submit=lambda: self._run())
+            form = Form(model, values, columns, choices=choices, change=follow, submit=lambda: self.run())
         self._form, self._unused = form, unused
         follow()
 
@@ -88,7 +90,8 @@ class Analysis:
             notice.text = f"This will make {show(name)} the target. Choose another at the top right."
 
         def start(options: dict[str, Any] | AssayError) -> None:
-            self.desk.start(self.name, (lambda: _raise(options)) if isinstance(options, AssayError) else work(options))
+            job = (lambda: _raise(options)) if isinstance(options, AssayError) else work(options)
+            self.desk.start(self.name, job, lasting=not self._of_table)
 
         def run() -> None:
             options, name = self.options(), guess()
@@ -97,7 +100,7 @@ class Analysis:
             else:
                 self.desk.edit(lambda bench: bench.with_target(name), then=lambda: start(options))
 
-        self._run = run
+        self.run = run
         with self.foot:
             notice = message("")
             button(text, run, "play_arrow", primary=True)
