@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-PATIENCE = 60_000
+PATIENCE = 40_000
 QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
 QUIET += ["--disable-component-update", "--disable-sync"]
 

@@ -14,6 +14,13 @@ from assay.report.blocks import Block, Code, Grid, Section, Text
 from assay.steps import all_steps, step_class
 
 SCOPES = {"row": "each row on its own", "ordered": "rows in order", "table": "the whole table"}
+_ALSO_CALLED = {
+    "impute": "fill gaps, replace missing values",
+    "scale": "normalise normalize standardise standardize",
+    "discretize": "discretise into bins, binning, buckets",
+    "select": "attributes, features: drop or delete",
+    "build": "add a new attribute, formula",
+}
 
 
 def description(step: type[Step]) -> str:
@@ -23,6 +30,24 @@ def description(step: type[Step]) -> str:
 def summary(step: type[Step]) -> str:
     """The first sentence of a step's description."""
     return " ".join(description(step).split("\n\n")[0].split()).split(". ")[0].rstrip(".") + "."
+
+
+def search_steps(text: str) -> list[type[Step]]:
+    """The steps that have all these words: first in their names, then in their descriptions or their family's.
+
+    >>> [step.step for step in search_steps("Normalise range")]
+    ['scale_minmax', 'scale_robust']
+    """
+    words = text.casefold().replace("_", " ").split()
+
+    def fits(step: type[Step]) -> bool:
+        about = f"{step.step} {step.family} {description(step)} {_ALSO_CALLED.get(step.family, '')}".casefold()
+        return all(word in about for word in words)
+
+    def rank(step: type[Step]) -> tuple[bool, int]:
+        return step.step != "_".join(words), -sum(word in step.step for word in words)
+
+    return sorted(filter(fits, all_steps().values()), key=rank)
 
 
 def parameters(step: type[Step]) -> pl.DataFrame:

@@ -15,6 +15,7 @@ from assay.api.outcome import Outcome
 from assay.core.cells import Typed, cells
 from assay.core.errors import AssayError
 from assay.core.findings import Finding
+from assay.core.log import Log
 from assay.core.names import ROW, plain
 from assay.core.progress import task
 from assay.core.step import Step
@@ -25,7 +26,7 @@ from assay.recipe.fitted import finished
 from assay.recipe.fitter import Fitter
 from assay.recipe.recipe import Goal, Recipe
 from assay.recipe.runner import FittedStep
-from assay.recipe.sources import as_table, in_memory
+from assay.recipe.sources import as_table, fits_in_memory, in_memory
 
 MOST_HISTORY = 100
 Key = tuple[str | None, ...]
@@ -64,6 +65,8 @@ class Workbench:
     @classmethod
     def open(cls, source: Any, options: ReadOptions | None = None) -> Workbench:
         """Read a source into memory, with an empty recipe."""
+        if not fits_in_memory(source):
+            raise AssayError(f"{source} is too large for the memory that is free. Take part of it with `assay sample`.")
         with task("Reading"):
             return cls(source, read(source, options))._refitted()
 
@@ -91,9 +94,17 @@ class Workbench:
         places = (place for place, step in enumerate(self.recipe.steps) if step.enabled)
         return dict(zip(places, self.fitter.fitted, strict=False))
 
-    def before(self, place: int) -> LocalTable:
-        """The data that the step at this place receives."""
+    def before(self, place: int | None) -> LocalTable:
+        """The data that the step at this place receives; for None, one that is added at the end."""
         return self.with_steps(self.recipe.steps[:place]).whole().table
+
+    def names_before(self, place: int | None) -> list[str]:
+        """The columns that a step at this place can name. It fits nothing, so it may list some that are gone."""
+        earlier = replace(self.recipe, steps=self.recipe.steps[:place])
+        if fit := self._fits.get(_key_of(earlier)):
+            return fit.table.schema.names
+        added = (name for at, fitted in self.fitted_steps().items() if at < len(earlier.steps) for name in fitted.added)
+        return list(dict.fromkeys([*self.loaded.schema.names, *added]))
 
     def whole(self) -> Workbench:
         """Itself, unless a step fails."""
@@ -168,7 +179,14 @@ class Workbench:
         from assay.steps.repair.edits import SetCell
 
         value = cells([new], column, self.whole().table.schema[column].dtype).item()
-        return self.with_step(SetCell.for_row(self.table, row, column, value))
+        edited = self.with_step(SetCell.for_row(self.table, row, column, value))
+        logged = edited.table.log.changes[len(self.table.log.changes) :]
+        if (alike := Log(logged).all_changes()["row"].n_unique()) > 1:
+            raise AssayError(
+                f"{alike:,} rows are alike, and a recipe finds a row by what it holds. "
+                "Add dedupe first, or add set_cell to change them all."
+            )
+        return edited
 
     def with_target(self, target: str | None) -> Workbench:
         """A recipe that is still as it was proposed is proposed anew, since the advisor spares the target."""
@@ -209,6 +227,21 @@ class Workbench:
             if key not in fits:
                 fits[key := (None,)] = Fitter(as_table(self.loaded))
         return replace(self, failure=failure, _fits=fits, _key=key)
+
+    def stored(self) -> dict[str, Any]:
+        """The history and the advisor's findings, as plain data."""
+        return {
+            "history": [recipe.spec() for recipe in self.history],
+            "place": self.place,
+            "proposal": self.proposal and self.proposal.spec(),
+            "findings": list(map(asdict, self.findings)),
+        }
+
+    def restored(self, stored: Mapping[str, Any]) -> Workbench:
+        findings = [Finding(**found | {"columns": tuple(found["columns"])}) for found in stored["findings"]]
+        proposal = stored["proposal"] and Recipe.from_spec(stored["proposal"])
+        history = list(map(Recipe.from_spec, stored["history"]))
+        return replace(self, findings=findings, proposal=proposal).with_history(history, stored["place"])
 
     def read_keywords(self) -> dict[str, Any]:
         """The reading options that the user gave."""

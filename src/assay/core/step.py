@@ -43,6 +43,8 @@ class Step(BaseModel):
     """It is skipped on replay, as sampling and balancing are."""
     takes_empty: ClassVar[bool] = False
     """It also works on columns of type Null. Other steps are not given them."""
+    takes_columns: ClassVar[bool] = True
+    """False if its other parameters name all its columns, so that a form leaves `columns` out."""
     columnwise: ClassVar[bool] = False
     """It treats each of `batch.columns` on its own, so replay can do without those that are removed later."""
 

@@ -12,10 +12,11 @@ from assay.core.errors import AssayError, located
 from assay.explorer import store
 from assay.explorer.jobs import Job
 from assay.io import ReadOptions
-from assay.recipe.recipe import Recipe
 
 OPENING, EDITING = "opening", "editing"
 """The names of the jobs that replace the workbench."""
+UNCHANGED, REFUSED = "unchanged", "refused"
+"""Topics: an edit came to nothing, so controls should go back; and it did so because another was running."""
 
 
 class Watcher(Protocol):
@@ -33,6 +34,9 @@ class Desk:
         self._own: store.Document | None = None
         self._watchers: list[tuple[str, Watcher, Callable[[], object]]] = []
         self._lasting = {OPENING, EDITING}
+        self._edit: Job | None = None
+        self.asked: tuple[str, dict[str, Any]] = ("", {})
+        """The file that was last asked for, with its reading options, whether or not it opened."""
         self.jobs: dict[str, Job] = {}
         """The latest job of each name."""
 
@@ -96,6 +100,8 @@ class Desk:
                 then(job.result)
             if self.jobs.get(name) is job:
                 self._tell(name)
+            if job is self._edit and job.state == "failed":
+                self._tell(UNCHANGED)
 
         if name in self.jobs:
             self.jobs[name].cancel()
@@ -107,13 +113,16 @@ class Desk:
     def drop(self, name: str) -> None:
         """Cancel a job, or forget its result."""
         if job := self.jobs.pop(name, None):
+            stops_edit = job is self._edit and job.running
             job.cancel()
             self._tell(name)
+            if stops_edit:
+                self._tell(UNCHANGED)
 
     @property
     def busy(self) -> bool:
         """Whether the workbench is about to be replaced."""
-        return any(self.jobs[name].running for name in (OPENING, EDITING) if name in self.jobs)
+        return any(job.running for job in (self.jobs.get(OPENING), self._edit) if job)
 
     def open(self, path: str, options: dict[str, Any] | None = None) -> None:
         """Open a file with the recipe that it had last time, or else with a proposed one."""
@@ -126,6 +135,7 @@ class Desk:
             self._adopt(bench, "file")
 
         self.save()
+        self.asked = (path, options or {})
         self.start(OPENING, lambda: _restored(path, options), f"Opening {Path(path).name}", then=opened)
 
     def edit(
@@ -140,16 +150,19 @@ class Desk:
                 if then:
                     then()
 
-        if not self.busy:
+        if self.busy:  # The edit was meant for a recipe that is about to change.
+            self._tell(REFUSED)
+            self._tell(UNCHANGED)
+        else:
             self.drop(EDITING)
-            self.start(name, lambda: change(bench), "Running the recipe", then=edited, lasting=True)
+            self._edit = self.start(name, lambda: change(bench), "Running the recipe", then=edited, lasting=True)
 
     def _adopt(self, bench: Workbench, topic: str) -> None:
         self._bench = bench
         assert self._own is not None
         self._own.values.update(source=bench.source, read=bench.read_keywords())
         if topic == "bench":
-            self._own.values.update(history=[recipe.spec() for recipe in bench.history], place=bench.place)
+            self._own.values["work"] = bench.stored()
         self.save()
         for name in self.jobs.keys() - self._lasting:
             self.drop(name)
@@ -161,7 +174,8 @@ def _restored(path: str, options: dict[str, Any] | None) -> tuple[Workbench, sto
     document = store.document_of(source)
     kept = document.values
     bench = Workbench.open(source, ReadOptions(**(kept.get("read", {}) if options is None else options)))
-    with located(str(document.path)):
-        history = [Recipe.from_spec(spec) for spec in kept.get("history", [])]
     # A proposal that nobody has touched is made anew, since the file or the way it is read may have changed.
-    return (bench.with_history(history, kept["place"]) if history else bench.proposed()), document
+    if "work" not in kept:
+        return bench.proposed(), document
+    with located(str(document.path)):
+        return bench.restored(kept["work"]), document

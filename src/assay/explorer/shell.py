@@ -12,9 +12,9 @@ from nicegui import app, ui
 from assay.core.errors import AssayError
 from assay.core.names import plain
 from assay.core.wording import count
-from assay.explorer.desk import EDITING, OPENING, Desk
+from assay.explorer.desk import EDITING, REFUSED, UNCHANGED, Desk
 from assay.explorer.parts.layout import box, button, empty, icon_button, message, select
-from assay.explorer.parts.opening import drop_zone, open_dialog, reading_dialog, welcome
+from assay.explorer.parts.opening import drop_zone, open_dialog, opening_strip, reading_dialog, welcome
 from assay.explorer.parts.running import JobView
 from assay.report.charts import PALETTE
 
@@ -42,6 +42,7 @@ PAGES = (
 _HERE = Path(__file__).parent
 _ICON = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><path d="M1 9h4v6H1zM6 1h4v14H6zM11 5h4v10h-4z" fill="{PALETTE[0]}"/></svg>'  # noqa: E501
 _FORGET_TOKEN = "<script>history.replaceState(null, '', location.pathname)</script>"
+_LOAD_PLOTLY = "<script>addEventListener('load', () => import('nicegui-plotly'))</script>"
 
 
 def application(desk: Desk) -> FastAPI:
@@ -76,7 +77,7 @@ def application(desk: Desk) -> FastAPI:
 
 
 def _frame(desk: Desk) -> None:
-    ui.add_head_html(_FORGET_TOKEN)
+    ui.add_head_html(_FORGET_TOKEN + _LOAD_PLOTLY)
     sheets = [_HERE / "shell.css", *sorted(_HERE.glob("parts/*.css")), *sorted(_HERE.glob("pages/*.css"))]
     ui.add_css("\n".join(sheet.read_text("utf-8") for sheet in sheets))
     ui.colors(primary=PALETTE[0], positive=PALETTE[2], warning=PALETTE[1], negative="#c8432d", dark="#1c2229")
@@ -90,7 +91,7 @@ def _frame(desk: Desk) -> None:
                     ui.label(page.name.capitalize())
         with box("stage"):
             _top_bar(desk)
-            JobView(desk, OPENING).classes("strip")
+            opening_strip(desk)
             routes = {f"/{page.name}": partial(_show, desk, page, links) for page in PAGES}
             ui.sub_pages({path: _plain(show) for path, show in {"/": routes["/prepare"], **routes}.items()})
 
@@ -112,6 +113,10 @@ def _top_bar(desk: Desk) -> None:
         if name != desk.bench.recipe.target:
             desk.edit(lambda bench: bench.with_target(name))
 
+    def refused() -> None:
+        with about:
+            ui.notify("The last change is still running. Wait for it or cancel it, and then try again.")
+
     def draw() -> None:
         with about.clear():
             if desk.is_open:
@@ -120,6 +125,10 @@ def _top_bar(desk: Desk) -> None:
                 shape = f"{count(bench.table.height, 'row')} × {count(len(bench.table.schema), 'column')}"
                 ui.label(shape).classes("muted shape")
                 button("How it was read", lambda: reading_dialog(desk), "info_outline", quiet=True)
+                if malformed := bench.loaded.malformed.height:
+                    ui.label(f"{count(malformed, 'malformed row')} set aside").classes("tag warning")
+                if desk.unsaved:
+                    ui.label("Work is not being saved").classes("tag warning").props["title"] = desk.unsaved
                 box("grow")
                 names = list(map(plain, bench.loaded.schema.names))
                 select("Target", names, bench.recipe.target, retarget, clearable=True).classes("target")
@@ -128,8 +137,9 @@ def _top_bar(desk: Desk) -> None:
         about = box("line grow nowrap")
         button("Open", lambda: open_dialog(desk), "folder_open")
         icon_button("contrast", "Switch between light and dark", switch_theme)
-    for topic in ("file", "bench"):
+    for topic in ("file", "bench", UNCHANGED):
         desk.watch(topic, about, draw)
+    desk.watch(REFUSED, about, refused)
     draw()
 
 

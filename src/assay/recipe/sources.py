@@ -106,6 +106,11 @@ def open_source(
         return in_parts(passes, source_name(data), options, expected, seed, resources)
 
 
+def fits_in_memory(data: Data) -> bool:
+    """False if a source's size shows that it is too large to work on in memory."""
+    return Resources().holds(_memory_needed(data) or 0)
+
+
 def _memory_needed(data: Data) -> int | None:
     if not isinstance(data, str | PathLike):
         return 0

@@ -31,6 +31,7 @@ class Derive(Step):
     expression: str = Field(description="A SQL expression, such as price * quantity.", coerce_numbers_to_str=True)
 
     family = "build"
+    takes_columns = False
     example: ClassVar[dict[str, Any]] = {"name": "monthly", "expression": "round(income / 12, 2)"}
     takes_empty = True
 
@@ -62,6 +63,7 @@ class Aggregate(Step):
     )
 
     family = "build"
+    takes_columns = False
     example: ClassVar[dict[str, Any]] = {"by": ["region"], "measures": {"people": "count(*)", "mean": "avg(income)"}}
     scope = "table"
     takes_empty = True

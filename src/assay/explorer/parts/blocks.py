@@ -18,6 +18,10 @@ _POINT = """(event) => {
 }"""
 
 
+class _Plot(ui.plotly, component="chart.js"):
+    pass
+
+
 def show_blocks(blocks: Sequence[Block]) -> None:
     """Draw blocks in the current container."""
     for block in blocks:
@@ -65,7 +69,7 @@ def _section(section: Section) -> None:
 
 
 def figure_of(chart: Chart, *, tools: bool = False) -> dict[str, Any]:
-    config = {"displayModeBar": "hover" if tools else False, "displaylogo": False}
+    config = {"displayModeBar": "hover" if tools else False, "displaylogo": False, "showSendToCloud": False}
     return {**jsonable(dict(chart.figure)), "config": config}
 
 
@@ -75,6 +79,6 @@ def show_chart(
     """A chart; `tools` adds Plotly's zoom buttons. `click` gets curveNumber, pointNumber, x, y and customdata."""
     with box("figure"):
         _caption(chart.title)
-        plot = ui.plotly(figure_of(chart, tools=tools)).classes("chart").style(f"height: {chart.height}px")
+        plot = _Plot(figure_of(chart, tools=tools)).classes("chart").style(f"height: {chart.height}px")
     plot.props.update({"role": "img", "aria-label": chart.title or "Chart"})
     return plot.on("plotly_click", lambda event: click(event.args), js_handler=_POINT) if click else plot

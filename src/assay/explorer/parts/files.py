@@ -17,7 +17,7 @@ from assay.explorer.parts.layout import box, button, dialog, icon_button, messag
 from assay.explorer.parts.running import JobView
 from assay.io.sources import TABLE_SUFFIXES, check_output, files_of, suffix_of
 
-TABLES = frozenset({*TABLE_SUFFIXES, ".txt", ".dat", ".data"})
+TABLES = frozenset({*TABLE_SUFFIXES, ".txt", ".dat", ".data", ".db", ".sqlite", ".sqlite3"})
 YAML = frozenset({".yaml", ".yml"})
 _MOST_LISTED = 300
 _SAVING = "saving"
@@ -108,8 +108,9 @@ def save_file(
     *,
     hint: str = "",
     saved: Callable[[Path], object] | None = None,
+    sent: Callable[[Path], object] | None = None,
 ) -> None:
-    """A dialog that saves in the folder, or downloads. `write(path)` runs as a job.
+    """A dialog that saves in the folder, or downloads. `write(path)` runs as a job; or `sent(path)`, for a download.
 
     It never replaces the open file, and replaces another only when asked twice.
     """
@@ -142,7 +143,7 @@ def save_file(
 
     def download() -> None:
         wanted = Path(field.value.strip()).name or name
-        desk.start(_SAVING, lambda: _for_download(wanted, write), "Writing", then=send, lasting=True)
+        desk.start(_SAVING, lambda: _for_download(wanted, sent or write), "Writing", then=send, lasting=True)
 
     def send(path: Path) -> None:
         if not window.is_deleted:

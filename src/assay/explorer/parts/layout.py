@@ -99,3 +99,15 @@ def code(text: str) -> None:
     with box("code"):
         ui.label(text).props("tabindex=0")
         icon_button("content_copy", "Copy", copy)
+
+
+ARROW_KEYS = """(event) => {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  const entries = [...event.currentTarget.querySelectorAll(".entry")];
+  const next = step && entries[entries.indexOf(event.target) + step];
+  if (!next) return;
+  event.preventDefault();
+  next.focus();
+  if (next.hasAttribute("aria-current")) next.click();
+}"""
+"""A `keydown` handler that moves through a list's entries. In a list with a current entry, it also selects."""

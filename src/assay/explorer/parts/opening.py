@@ -1,17 +1,19 @@
 """Opening a file: from the folder, by upload or by dropping it, and the way that it is read."""
 
-from typing import Literal
+from pathlib import Path
+from typing import Any, Literal
 
 from nicegui import events, ui
 from pydantic import BaseModel, Field
 
 from assay.core.errors import AssayError
 from assay.explorer import store
-from assay.explorer.desk import Desk
+from assay.explorer.desk import OPENING, Desk
 from assay.explorer.parts.blocks import show_blocks
 from assay.explorer.parts.files import browser
 from assay.explorer.parts.forms import Form
-from assay.explorer.parts.layout import box, button, dialog, heading, message
+from assay.explorer.parts.layout import box, button, dialog, heading, icon_button, message
+from assay.explorer.parts.running import JobView
 from assay.io.atomic import replacing
 from assay.report.account import reading_blocks
 from assay.report.blocks import Grid, Section
@@ -34,10 +36,12 @@ _PICK = "() => document.querySelector('.uploader input[type=file]').click()"
 class Overrides(BaseModel):
     delimiter: str | None = Field(None, description="A character, tab or space.")
     encoding: str | None = Field(None, description="Such as utf-8, cp1252 or shift_jis.")
-    header_row: int | None = Field(None, ge=1, description="The line that holds the names, from 1.")
-    sheet: str | None = Field(None, description="A workbook's sheet, by name or number.")
+    header_row: int | None = Field(None, ge=1, description="The line with the names.")
+    sheet: str | None = Field(None, description="Of a workbook: name or number.", coerce_numbers_to_str=True)
     decimal: Literal[".", ","] | None = Field(None, description="The decimal mark.")
     date_order: Literal["dmy", "mdy", "ymd"] | None = Field(None, description="How to read 03/04/05.")
+    table: str | None = Field(None, description="Of a SQLite file.")
+    query: str | None = Field(None, description="Instead, a query on it.")
     no_header: bool = Field(False, description="The file has no names.")
 
 
@@ -85,11 +89,36 @@ def open_dialog(desk: Desk) -> None:
             _upload_button().on_click(window.close)
 
 
+def opening_strip(desk: Desk) -> None:
+    """The progress of opening a file, or why it did not open."""
+
+    def another_way() -> None:
+        with dialog(f"Read {Path(desk.asked[0]).name} another way", 720) as window:
+            _overrides(desk, window, *desk.asked)
+
+    def failed(error: str) -> bool:
+        with box("line nowrap"):
+            message(error, "error").classes("grow")
+            button("Read it another way", another_way)
+            icon_button("close", "Dismiss", lambda: desk.drop(OPENING))
+        return True
+
+    JobView(desk, OPENING, failed=failed).classes("strip")
+
+
 def reading_dialog(desk: Desk) -> None:
     """Every guess that reading made, the lines that it left out, and a form to overrule it."""
-    bench = desk.bench
-    loaded = bench.loaded
+    loaded = desk.bench.loaded
+    with dialog("How it was read", 720) as window:
+        with box("stack tight"):
+            show_blocks(reading_blocks(loaded.reading, *loaded.frame.shape))
+            if loaded.malformed.height:
+                show_blocks([Section("Malformed rows, set aside", [Grid(loaded.malformed.drop("row"), most=5)])])
+        heading("Read it another way")
+        _overrides(desk, window, desk.bench.source, desk.bench.read_keywords())
 
+
+def _overrides(desk: Desk, window: ui.dialog, path: str, given: dict[str, Any]) -> None:
     def again() -> None:
         try:
             options = form.parsed().model_dump(exclude_defaults=True)
@@ -97,14 +126,8 @@ def reading_dialog(desk: Desk) -> None:
             form.blame(str(error))
         else:
             window.close()
-            desk.open(bench.source, options)
+            desk.open(path, options)
 
-    with dialog("How it was read", 720) as window:
-        with box("stack tight"):
-            show_blocks(reading_blocks(loaded.reading, *loaded.frame.shape))
-            if loaded.malformed.height:
-                show_blocks([Section("Malformed rows, set aside", [Grid(loaded.malformed.drop("row"), most=5)])])
-        heading("Read it another way")
-        form = Form(Overrides, bench.read_keywords(), submit=again).classes("columns")
-        with box("line end"):
-            button("Read again", again, primary=True)
+    form = Form(Overrides, dict(given), submit=again).classes("columns")
+    with box("line end"):
+        button("Read again", again, primary=True)

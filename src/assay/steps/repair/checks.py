@@ -104,6 +104,7 @@ class Check(RowCheck):
 class CheckReference(RowCheck, ReferenceStep):
     """Tests that each row's key is in another table. A key with a gap passes."""
 
+    takes_columns = False
     example: ClassVar[dict[str, Any]] = {"table": [{"city": "Arden"}, {"city": "Belle"}], "key": ["city"]}
 
     def fit(self, table: Table, columns: list[str]) -> Reference:

@@ -154,6 +154,7 @@ class Sampling(Drawing):
 class SampleRandom(Sampling):
     """Draws a simple random sample of the training rows."""
 
+    takes_columns = False
     example: ClassVar[dict[str, Any]] = {"fraction": 0.5}
 
     def select(self, schema: Schema) -> list[str]:
@@ -165,6 +166,7 @@ class SampleStratified(Sampling):
 
     by: Names = Field([], description="The columns whose values make the groups; without them, the target.")
 
+    takes_columns = False
     example: ClassVar[dict[str, Any]] = {"fraction": 0.5}
 
     def select(self, schema: Schema) -> list[str]:
@@ -176,6 +178,7 @@ class SampleCluster(Sampling):
 
     by: Names = Field(min_length=1, description="The columns whose values make the groups.")
 
+    takes_columns = False
     example: ClassVar[dict[str, Any]] = {"by": ["size"], "size": 2}
 
     def select(self, schema: Schema) -> list[str]:
@@ -203,6 +206,7 @@ class Balance(Drawing):
     ratio: float = Field(1, gt=0, le=1, description="The least size of any class, as a share of the largest.")
     by: Names = Field([], description="The columns whose values make the classes; without them, the target.")
 
+    takes_columns = False
     example: ClassVar[dict[str, Any]] = {"method": "under", "by": ["region"]}
 
     def select(self, schema: Schema) -> list[str]:

@@ -17,6 +17,7 @@ class Filter(Step):
     rule: str = Field(description="A SQL condition over the row, such as age >= 18.")
 
     family = "rows"
+    takes_columns = False
     example: ClassVar[dict[str, Any]] = {"rule": "age >= 30 AND region = 'North'"}
     takes_empty = True
 

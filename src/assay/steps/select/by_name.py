@@ -59,6 +59,7 @@ class Rename(Step):
     mapping: dict[Name, Name] = Field(min_length=1, description="From each old name to its new name.")
 
     family = "select"
+    takes_columns = False
     example: ClassVar[dict[str, Any]] = {"mapping": {"zip": "postcode"}}
     takes_empty = True
 
