@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 import assay
 from assay.cli.options import READING, Json
@@ -58,9 +59,22 @@ def _root(
     """Prepare messy tables, account for every change, and mine rules from them."""
 
 
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        """A complaint about usage quotes the words that were typed, and one may be a URL with a password."""
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            if "://" in getattr(error, "message", ""):
+                from assay.io.database.address import without_passwords
+
+                vars(error)["message"] = without_passwords(vars(error)["message"])
+            raise
+
+
 def build() -> typer.Typer:
     """The application, with every registered command."""
-    app = typer.Typer(name="assay", callback=_root, no_args_is_help=True, pretty_exceptions_enable=False)
+    app = typer.Typer(name="assay", cls=_Commands, callback=_root, no_args_is_help=True, pretty_exceptions_enable=False)
     for panel, names in PANELS.items():
         for name in filter(_commands.__contains__, names):
             app.command(name, rich_help_panel=panel)(_runnable(_commands[name]))

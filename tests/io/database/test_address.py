@@ -1,4 +1,5 @@
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 
@@ -9,8 +10,6 @@ from assay.io.database.address import Address, shown
 @pytest.mark.parametrize("password", ["s3cret", "p@ss", "a/b", "a:b", "a?b", "a#b", "5/x", "a?x=b", "a b", "a&b=c@d"])
 @pytest.mark.parametrize("ending", ["", "?table=t", "?application_name=me@work&table=t"])
 def test_a_password_is_found_whatever_it_holds(password, ending):
-    from urllib.parse import quote
-
     url = f"postgresql://ann:{password}@db:5432/shop{ending}"
     assert shown(url) == f"postgresql://ann@db:5432/shop{ending}"
     assert Address.of(url).uri.startswith(f"postgresql://ann:{quote(password, '')}@db:5432/shop")
@@ -36,3 +35,8 @@ def test_what_is_not_understood_is_refused(url):
     with pytest.raises(UsageError) as caught:
         Address.of(url)
     assert "s3cret" not in str(caught.value)
+
+
+def test_a_complaint_about_usage_shows_no_password(cli):
+    done = cli("convert", "a.csv", "postgresql://ann:s3'cret@db/shop")
+    assert done.exit_code == 2 and "ann@db" in done.output and "cret" not in done.output

@@ -201,3 +201,11 @@ def test_join_and_check_reference(people, folder):
     assert result.frame["id_unknown"].to_list() == [0, 1, 0]
     assert assay.apply("out.assay", {"id": [0]}).frame["id", "age"].rows() == [(0, 18)]
     assert not [path for path in folder.rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()]
+
+
+def test_integrate(people, cli, folder):
+    people.sql("CREATE TABLE cars AS SELECT id, age * 100 AS miles FROM people")
+    done = cli("integrate", people.table("people"), people.table("cars"), "--key", "id", "-o", people.table("merged"))
+    assert done.exit_code == 0 and "hunter2" not in done.output
+    assert people.sql("SELECT count(*) FROM merged WHERE miles > 0 AND town IS NOT NULL") == ["90"]
+    assert not [path for path in folder.rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()]

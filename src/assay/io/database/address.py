@@ -47,7 +47,7 @@ def shown(data: object) -> str:
 
 def without_passwords(text: str) -> str:
     """A message or a command in which every URL is `shown`."""
-    return re.sub(rf"(?i){_SCHEME}[^\s\"']+", lambda url: shown(url[0]), text)
+    return re.sub(rf"(?i){_SCHEME}\S+", lambda url: shown(url[0]), text)
 
 
 @dataclass(frozen=True)

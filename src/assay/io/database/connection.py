@@ -75,7 +75,7 @@ class Connection(ABC):
         """What to select from, and what to call it. A database's only table need not be named."""
         if query is not None:
             if table is not None:
-                raise UsageError("give --table or --query, not both.")
+                raise UsageError("give --table or --query, not both. An output's URL can end in ?table=NAME instead.")
             return f"({_one_statement(query, self.dialect)}\n)", "a query"
         tables = self.tables()
         if table is None and len(own := set(tables.values())) != 1:
