@@ -260,3 +260,36 @@ def test_replay_settles_what_the_new_file_leaves_open():
     assert cells("a!b\nx!y\n", expected=trained("a!b\np!q\n", delimiter="!")) == ["a/b", "x/y"]
     assert cells("a b\n1 2\n", expected=trained("a b\nx\n")) == ["a b", "1 2"]
     assert cells("a\nЯ\n".encode("cp1251"), expected=trained("a\nЖ\n".encode("cp1251"), encoding="cp1251"))[1] == "Я"
+
+
+REPORT = "region,item,sales\nN,a,1\nN,b,2\n{},3\nS,a,4\nS,Colgate Total,5\n{},9\n{}"
+
+
+@pytest.mark.parametrize("size", [16, 1 << 20])
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ("N Total,", "S Total,", "Grand Total,,12\n"),
+        ("Total N,", "Total S,", ""),
+        (",Total", ",Total", "Total,,12\n"),
+        ("N,Subtotal", "S,Subtotal", "Grand Total,,12\n"),
+    ],
+)
+def test_subtotals_that_add_up_are_skipped_and_kept(labels, size):
+    text = REPORT.format(*labels)
+    assert cells(text, size=size)[1:] == ["N/a/1", "N/b/2", "S/a/4", "S/Colgate Total/5"]
+    assert [line for line, _ in grid(text, size=size).skipped] == [4, 7, 8][: 2 + bool(labels[2])]
+
+
+def test_a_level_called_total_and_a_total_that_does_not_add_up_stay():
+    assert len(cells("land,sex,n\nA,F,1\nA,M,2\nA,Total,3\nB,F,4\nB,M,5\nB,Total,9\nC,F,1\n")) == 8
+    assert len(cells("shop,town,n\nA,x,1\nB,y,2\nTotal Wine,,7\nC,z,4\n")) == 5
+
+
+def test_unquoted_row_names_before_tabs_get_a_column():
+    assert cells("a\tb\nr1\t2.5\t3\nr2\t3.5\t4\n") == ["column_1/a/b", "r1/2.5/3", "r2/3.5/4"]
+
+
+def test_the_questions_and_tags_of_a_survey_export_are_no_answers():
+    top = 'Q1,Q2\nHow old are you?,Tea?\n"{""ImportId"":""QID1""}","{""ImportId"":""QID2""}"\n'
+    assert cells(top + "20,Yes\n31,No\n") == ["Q1/Q2", "20/Yes", "31/No"]

@@ -1,6 +1,7 @@
 import gzip
 import io
 import os
+import zipfile
 from pathlib import Path
 
 import polars as pl
@@ -121,3 +122,24 @@ def test_rows_come_while_a_pipe_is_still_open(text, monkeypatch):
         assert next(parts).frame.height == 20
         outgoing.write(text.splitlines(keepends=True)[-1])
         assert next(parts).row_numbers.to_list() == [21]
+
+
+@pytest.mark.parametrize("inner", ["t.csv", "t.jsonl", "t.parquet", "t.xlsx"])
+def test_a_zip_of_one_table_is_that_table(inner):
+    write(FRAME, Path(inner))
+    with zipfile.ZipFile("t.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("README.txt", "About the data")
+        archive.writestr(f"__MACOSX/._{inner}", "x")
+        archive.write(inner, f"data/{inner}")
+    assert read("t.zip").frame.rows() == FRAME.rows()
+
+
+def test_a_zip_of_several_tables_or_a_damaged_one_is_refused():
+    with zipfile.ZipFile("t.zip", "w") as archive:
+        archive.writestr("a.csv", "x\n12345\n")
+    with pytest.raises(AssayError, match="damaged"):
+        read(saved(Path("t.zip").read_bytes().replace(b"12345", b"12346"), "bad.zip"))
+    with zipfile.ZipFile("t.zip", "a") as archive:
+        archive.writestr("b.csv", "x\n2\n")
+    with pytest.raises(AssayError, match=r"a\.csv.*b\.csv.*Unpack"):
+        read("t.zip")

@@ -12,6 +12,7 @@ from assay.io.footer import MOST_FOOTER_ROWS, Above, doubt, footer_start, may_be
 from assay.io.layout import Layout
 from assay.io.loaded import MALFORMED
 from assay.io.shapes import Record
+from assay.io.subtotals import find_subtotals
 
 _KEPT_CELLS = 2_000_000
 """So much of the data is remembered, to check a total against."""
@@ -38,6 +39,7 @@ class Body:
     def __init__(self, layout: Layout, delimiter: str = ",") -> None:
         self._layout, self._delimiter = layout, delimiter
         self.names, self._notes = column_names(layout.names)
+        self._subtotals = find_subtotals(layout.sample, len(self.names))
         self._waiting: Rows | None = None
         self._kept: list[pl.DataFrame] = []
         self._complete, self._first, self._count = True, True, 0
@@ -63,6 +65,10 @@ class Body:
             self._waiting, rows, empty = rows.part(end, len(empty)), rows.part(0, end), empty[:end]
         skipped, malformed = self._repeated_headers(rows), dict[int, tuple[Record, str]]()
         notes = [f"Skipped the repeated header on line {listing(skipped)}."] if skipped else []
+        if self._subtotals and (places := self._subtotals.among(rows.frame).arg_true().to_list()):
+            skipped |= {rows.lines[place]: self._record(rows, place).text for place in places}
+            notes.append("Skipped the subtotals inside the table.")
+        tail = {position: row for position, row in tail.items() if row.line not in skipped}
         if last and tail:
             footer = self._footer(rows, empty, tail, skipped)
             notes += [f"Skipped {count(len(footer), 'line')} of totals or notes below the table."] if footer else []

@@ -8,11 +8,11 @@ import polars as pl
 
 from assay.io.shapes import Record, Sample, shape_of
 
-_SUM = (
+SUM = (
     r"(?:grand |sub-?|overall )?totals?|sum|summe|gesamt(?:summe)?|insgesamt|total[ei]|totaal|totalt|summa|suma|somme"
     r"|total g[eé]n[eé]ral|razem|итого|всего|合计|合計|总计|합계"
 )
-_SUMMARY = re.compile(rf"(?i)[*\s]*(?:(?P<sum>{_SUM})|average|avg|mean|mittelwert|moyenne)(?P<more>[\s:(].{{0,30}})?")
+_SUMMARY = re.compile(rf"(?i)[*\s]*(?:(?P<sum>{SUM})|average|avg|mean|mittelwert|moyenne)(?P<more>[\s:(].{{0,30}})?")
 _NOTE = re.compile(
     r"(?i)(?:(?:data )?sources?|(?:foot)?notes?|quelle|fuente|fonte|nb|key|legend|last updated|rows|records)\s*:"
     r"|(?:generated|exported|printed|downloaded|created|prepared) (?:on|at|by|from|with)\b|(?:generated|exported):"
@@ -103,13 +103,13 @@ def _is_total(row: Record, data: Sample, above: Above) -> bool:
     always = [index for index, cells in data.columns.items() if len(cells) == len(data.records)]
     gaps = any(index not in row.filled for index in always)
     if not label:  # Without a label, every figure has to be the exact sum of several.
-        sums = (_adds_up(cell, above, index, least=3) for index, cell in figures.items())
+        sums = (adds_up(cell, above, index, least=3) for index, cell in figures.items())
         return bool(figures) and not others and gaps and min(data.columns) in always and all(sums)
     if row.first in data.levels.get(position, ()) and not row.first.lower().startswith("grand"):
         return False
     if not label["sum"]:
         return not others[1:] and any(_is_mean(cell, above, index) for index, cell in figures.items())
-    if any(_adds_up(cell, above, index, least=1 if not label["more"] else 2) for index, cell in figures.items()):
+    if any(adds_up(cell, above, index, least=1 if not label["more"] else 2) for index, cell in figures.items()):
         return True
     if others[1:] or (label["more"] or ":").strip() != ":":
         return False
@@ -123,7 +123,7 @@ def _readings(cell: str, above: Above, index: int) -> list[tuple[float, pl.Serie
     return [(own[0], column) for own, column in pairs if len(own) and len(column)]
 
 
-def _adds_up(cell: str, above: Above, index: int, least: int) -> bool:
+def adds_up(cell: str, above: Above, index: int, least: int) -> bool:
     """Whether the cell is the sum of its column. A labelled total may be off by the rounding of its parts."""
     slack = 1e-9 if least > 2 else 1e-3
     return above.complete and any(

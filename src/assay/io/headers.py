@@ -112,9 +112,14 @@ def names_of(headers: list[Record], width: int) -> list[str]:
 
 
 def has_row_names(header: Record, data: Sequence[Record]) -> bool:
-    longer = all(len(row.cells) == len(header.cells) + 1 and row.text.startswith('"') for row in data)
+    """Whether each row starts with a label of its own that the header has no name for, as R writes them."""
+    if not all(len(row.cells) == len(header.cells) + 1 for row in data):
+        return False
+    quoted = all(row.text.startswith('"') for row in [header, *data])
+    # Unquoted, a comma inside every value gives one field too many as well; a tab does not.
+    sure = quoted or ("\t" in header.text and all(0 in row.filled for row in data))
     filled = any(row.extent > len(header.cells) for row in data)
-    return longer and filled and header.text.startswith('"') and len({row.first for row in data}) == len(data) > 1
+    return sure and filled and len({row.first for row in data}) == len(data) > 1
 
 
 def only_units(row: Record) -> bool:

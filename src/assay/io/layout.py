@@ -26,6 +26,8 @@ from assay.io.shapes import Record, Sample, shape_of
 HEAD_ROWS = 300
 """How many rows that hold something are looked at."""
 _SAMPLE_ROWS = 30
+_QUALTRICS = '{"ImportId":'
+"""That survey tool writes the questions, and then a row of such tags, below the names."""
 
 
 @dataclass
@@ -61,7 +63,7 @@ def find_layout(records: Sequence[Record], options: ReadOptions, expected: Expec
         if found := units_of(row, sample):
             units = units or found
             notes.append(f"Line {row.line} gives the units of the columns.")
-        elif describes(row, sample):
+        elif describes(row, sample) or any(later.first.startswith(_QUALTRICS) for later in rows[end : end + 2]):
             notes.append(f"Line {row.line} describes the columns, and was skipped.")
         elif not row.is_rule:
             break

@@ -223,14 +223,24 @@ def opened(path: Path | None) -> Iterator[Stream]:
             file: Any = sys.stdin.buffer if path is None else stack.enter_context(path.open("rb"))
             ordinary = path is not None and path.is_file()
             pipe = None if file.seekable() else file.fileno()
-            head, layout = file.read1(_PEEK), []
+            head, layout, suffix = file.read1(_PEEK), [], suffix_of(path) if path else ""
+            if path and ordinary and head.startswith(b"PK\x03\x04"):
+                from assay.io.zipped import zipped_table
+
+                if inside := zipped_table(stack.enter_context(path.open("rb")), TABLE_SUFFIXES, _PLAIN_SUFFIXES):
+                    file, suffix = stack.enter_context(inside[0]), suffix_of(Path(inside[1]))
+                    head, ordinary, layout = file.read(_PEEK), False, [f"{inside[1]} in a zip archive"]
             if head.startswith((b"\x1f\x8b", b"\x28\xb5\x2f\xfd")):
                 packed, gzipped = _Counted(head, file), head[0] == 0x1F
                 file = BufferedReader(_Counted(b"", stack.enter_context(codec(gzipped).open(packed)), packed))
                 head, ordinary, layout = file.read1(_PEEK), False, [f"compressed with {'gzip' if gzipped else 'zstd'}"]
-            yield Stream(name, suffix_of(path) if path else "", path if ordinary else None, head, layout, file, pipe)
+            yield Stream(name, suffix, path if ordinary else None, head, layout, file, pipe)
     except Exception as error:
-        if isinstance(error, EOFError | zlib.error) or type(error).__name__ in ("BadGzipFile", "ZstdError"):
+        if isinstance(error, EOFError | zlib.error) or type(error).__name__ in (
+            "BadGzipFile",
+            "BadZipFile",
+            "ZstdError",
+        ):
             raise AssayError(f"the compressed data is damaged or cut short ({error}). Fetch the file again.") from None
         if isinstance(error, OSError):
             raise AssayError(f"{(error.strerror or str(error)).lower()}.") from None
