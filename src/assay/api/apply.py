@@ -6,11 +6,11 @@ from typing import Unpack
 
 from assay.api.outcome import Outcome
 from assay.api.run_folder import check_destination, write_run
-from assay.api.tables import Output, scratch_for
+from assay.api.tables import Output, resources_for
 from assay.io import Data, ReadKeywords, ReadOptions
 from assay.recipe import storage
 from assay.recipe.fitted import Fitted
-from assay.recipe.sources import Resources, open_source
+from assay.recipe.sources import Engine, open_source
 
 
 def apply(
@@ -21,14 +21,16 @@ def apply(
     drop_rejects: bool = False,
     no_report: bool = False,
     memory_limit: int | str | None = None,
+    engine: Engine | None = None,
+    master: str | None = None,
     **read: Unpack[ReadKeywords],
 ) -> Outcome:
     """Replay a fitted recipe, and with `output` write the table and its own run folder."""
     fitted = run if isinstance(run, Fitted) else storage.load(Path(run))
+    resources = resources_for(data, output, memory_limit, engine, master)
     if output is not None:
         check_destination(output, [data, run], ReadOptions(**read))
-    resources = Resources(memory_limit, scratch_for(output))
-    source = open_source(data, ReadOptions(**read), fitted.expected, fitted.seed, resources)
+    source = open_source(data, ReadOptions(**read), fitted.expected, fitted.seed, resources, steps=fitted.replayed)
     outcome = Outcome(fitted, fitted.run(source, drop_rejects=drop_rejects), replayed=True)
     if output is not None:
         write_run(outcome, output, report=not no_report)

@@ -15,5 +15,5 @@ def convert(
     """Read a table and, with `output`, write it. No step runs, so no value changes."""
     check_table_output(output, data, read)
     loaded, table = open_source(data, ReadOptions(**read), resources=Resources(memory_limit, scratch_for(output)))
-    warn_of_malformed(loaded.reading.source, loaded.malformed)
-    return deliver_table(table, output, data, loaded.malformed, loaded.reading.options)
+    warn_of_malformed(loaded.reading.source, loaded.malformed, loaded.malformed_count)
+    return deliver_table(table, output, data, loaded.all_malformed, loaded.reading.options)

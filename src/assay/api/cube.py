@@ -12,7 +12,7 @@ import polars as pl
 
 from assay.api.facts import Facts
 from assay.api.result import Result
-from assay.api.tables import Output, check_table_output, deliver, warn_of_malformed
+from assay.api.tables import Frame, Output, check_table_output, deliver, warn_of_malformed
 from assay.core.errors import AssayError, UsageError, did_you_mean
 from assay.core.names import with_row_numbers
 from assay.core.wording import listing, show
@@ -23,7 +23,7 @@ from assay.olap.hierarchies import Declared, Hierarchies, declared_chains
 from assay.olap.layout import Layout, laid_out
 from assay.olap.offers import measures_of
 from assay.olap.query import Measure, Query, Totals, key_of
-from assay.recipe.sources import Resources, open_source
+from assay.recipe.sources import Engine, Resources, is_spark_frame, open_source
 from assay.report.blocks import Block, Grid, Page
 
 Texts = str | Sequence[str]
@@ -52,10 +52,12 @@ class Cube(Result):
         *,
         hierarchy: Declared = (),
         memory_limit: int | str | None = None,
+        engine: Engine | None = None,
+        master: str | None = None,
         **read: Unpack[ReadKeywords],
     ) -> None:
-        source = open_source(data, ReadOptions(**read), resources=Resources(memory_limit))
-        warn_of_malformed(source.loaded.reading.source, source.loaded.malformed)
+        source = open_source(data, ReadOptions(**read), resources=Resources(memory_limit, engine=engine, master=master))
+        warn_of_malformed(source.loaded.reading.source, source.loaded.malformed, source.loaded.malformed_count)
         self._facts = facts = Facts(source)
         schema = source.table.schema
         self._ways = Hierarchies(schema, declared_chains(hierarchy, schema), lambda: facts.hierarchies, facts.column)
@@ -222,8 +224,10 @@ def cube(
     pivot: str | None = None,
     hierarchy: Declared = (),
     memory_limit: int | str | None = None,
+    engine: Engine | None = None,
+    master: str | None = None,
     **read: Unpack[ReadKeywords],
-) -> pl.DataFrame:
+) -> Frame:
     """Measures, which are SQL aggregates, by dimension. Without any, the rows are counted.
 
     >>> sales = pl.DataFrame({"region": ["N", "N", None], "amount": [10, 5, 7]})
@@ -231,9 +235,14 @@ def cube(
     [('N', 7.5), (None, 7.0)]
     """
     check_table_output(output, data, read)
-    view = Cube(data, by, measure, hierarchy=hierarchy, memory_limit=memory_limit, **read)
+    view = Cube(data, by, measure, hierarchy=hierarchy, memory_limit=memory_limit, engine=engine, master=master, **read)
     view = view.where(*_texts(where)).pivot(pivot).totals(totals)
-    return deliver(view.frame, output, data, view._facts.loaded)
+    cells = deliver(view.frame, output, data, view._facts.loaded)
+    if not is_spark_frame(data):
+        return cells
+    from assay.engines.spark.delivery import sent
+
+    return sent(cells, data.sparkSession)
 
 
 def _texts(texts: Texts | None) -> Sequence[str]:

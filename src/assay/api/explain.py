@@ -114,8 +114,15 @@ def _lineage(fitted: Fitted, column: str) -> list[str]:
 def _account(folder: Path) -> tuple[pl.LazyFrame, pl.LazyFrame]:
     types = {"line": pl.Int64, "row": pl.Int64, "step": pl.String, "reason": pl.String, "kept": pl.Boolean}
     changes, rejects = pl.LazyFrame(schema=log.CHANGES), pl.LazyFrame(schema=types)
-    if (folder / CHANGES).is_file():
-        changes = pl.scan_parquet(folder / CHANGES, glob=False)
-    if (folder / REJECTS).is_file():
-        rejects = pl.scan_csv(folder / REJECTS, infer_schema=False, schema_overrides=types, glob=False).select(*types)
+    if (folder / CHANGES).exists():
+        changes = pl.scan_parquet(_files(folder / CHANGES), glob=False)
+    if (folder / REJECTS).exists():
+        rejects = pl.scan_csv(_files(folder / REJECTS), infer_schema=False, schema_overrides=types, glob=False).select(
+            *types
+        )
     return changes, rejects
+
+
+def _files(path: Path) -> list[Path]:
+    """Spark may have written a folder of parts."""
+    return sorted(path.glob("part-*")) if path.is_dir() else [path]

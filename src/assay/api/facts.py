@@ -7,6 +7,7 @@ from functools import cached_property
 import polars as pl
 
 from assay.api.tables import parsed_table
+from assay.core.errors import UsageError
 from assay.core.names import HIDDEN, ROW
 from assay.core.schema import Column, Schema
 from assay.core.table import Table
@@ -30,7 +31,7 @@ _SEARCHED = 200_000
 
 class Facts:
     def __init__(self, source: Source) -> None:
-        self.loaded, self.table = source
+        (self.loaded, self.table), self._on_spark = source, source.on_spark
         self._ready: dict[str, tuple[pl.Series, Column]] = {}
         self._streamed: dict[frozenset[str], Table] = {}
 
@@ -40,10 +41,16 @@ class Facts:
         with step_errors("cube"):
             if isinstance(table, LocalTable):
                 return cells_in_memory(query, table), table.schema
+            if self._on_spark:
+                from assay.olap.spark import cells_on_spark
+
+                return cells_on_spark(query, table), table.schema
             return cells_in_parts(query, table), table.schema
 
     def rows(self, query: Query) -> pl.DataFrame:
         """The source's rows that a query takes, with `ROW`."""
+        if self._on_spark:
+            raise UsageError("on Spark, a cube gives only its cells. Filter the DataFrame itself for the rows.")
         typed = self._typed(query.columns(self.table.schema))
         with step_errors("cube"):
             taken = [

@@ -8,13 +8,13 @@ from typing import Any, Unpack
 
 from assay.api.outcome import Outcome
 from assay.api.run_folder import check_destination, write_run
-from assay.api.tables import Output, scratch_for
+from assay.api.tables import Output, resources_for
 from assay.core.errors import UsageError
 from assay.core.names import plain
 from assay.io import Data, ReadKeywords, ReadOptions
 from assay.recipe.fitted import finished, fit
 from assay.recipe.recipe import Goal, Recipe
-from assay.recipe.sources import Resources, Source, open_source
+from assay.recipe.sources import Engine, Source, open_source
 
 
 def prepare(
@@ -27,6 +27,8 @@ def prepare(
     keep: Collection[str] = (),
     no_report: bool = False,
     memory_limit: int | str | None = None,
+    engine: Engine | None = None,
+    master: str | None = None,
     seed: int = 0,
     **read: Unpack[ReadKeywords],
 ) -> Outcome:
@@ -40,11 +42,12 @@ def prepare(
     if goal not in (None, "clean", "model"):
         raise UsageError(f'the goal is "clean" or "model", not "{goal}".')
     given = None if recipe is None else Recipe.of(recipe)
+    resources = resources_for(data, output, memory_limit, engine, master)
     if output is not None:
         check_destination(
             output, [data], ReadOptions(**read), Path(recipe) if isinstance(recipe, str | PathLike) else None
         )
-    source = open_source(data, ReadOptions(**read), seed=seed, resources=Resources(memory_limit, scratch_for(output)))
+    source = open_source(data, ReadOptions(**read), seed=seed, resources=resources, steps=given.steps if given else ())
     if given is None:
         outcome = _proposed(source, target, goal or ("clean" if target is None else "model"), keep)
     else:

@@ -20,7 +20,7 @@ from assay.io.sources import check_output
 from assay.profiling.columns import ColumnProfile, profile_columns
 from assay.profiling.quality import Score, quality_scores
 from assay.profiling.table import Correlations, confirmed_hierarchies, correlations, repeated_rows
-from assay.recipe.sources import Resources, open_source
+from assay.recipe.sources import Engine, Resources, open_source
 from assay.report import account
 from assay.report.blocks import Block, Figures, Page, Section, Text
 from assay.report.columns import column_cards, column_table, correlation_blocks, gap_blocks, overview
@@ -145,6 +145,8 @@ def profile(
     target: str | None = None,
     report: Output = None,
     memory_limit: int | str | None = None,
+    engine: Engine | None = None,
+    master: str | None = None,
     seed: int = 0,
     **read: Unpack[ReadKeywords],
 ) -> Profile:
@@ -157,8 +159,9 @@ def profile(
     """
     if report is not None:
         check_output(Path(report), [data])
-    loaded, table = open_source(data, ReadOptions(**read), seed=seed, resources=Resources(memory_limit), audit=False)
-    warn_of_malformed(loaded.reading.source, loaded.malformed)
+    resources = Resources(memory_limit, engine=engine, master=master)
+    loaded, table = open_source(data, ReadOptions(**read), seed=seed, resources=resources, audit=False)
+    warn_of_malformed(loaded.reading.source, loaded.malformed, loaded.malformed_count)
     result = Profile(loaded.reading, propose(table, target, "clean", replayed=False))
     if report is not None:
         result.save_report(report)

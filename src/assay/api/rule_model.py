@@ -11,18 +11,19 @@ from typing import Any, Unpack, get_args
 import polars as pl
 
 from assay.api.result import Result
-from assay.api.tables import Output, deliver, read_table
+from assay.api.tables import Frame, Output, deliver, deliver_table, read_table, resources_for, warn_of_malformed
 from assay.core.conditions import Dialect
 from assay.core.errors import AssayError, UsageError, located, warn
 from assay.core.names import ROW, plain, unique_name, with_row_numbers
+from assay.core.table import Table
 from assay.core.wording import listing, show
-from assay.io import Data, ReadKeywords
+from assay.io import Data, Loaded, ReadKeywords, ReadOptions
 from assay.io.atomic import replacing
 from assay.io.documents import read_json
 from assay.io.sources import check_output
 from assay.mining.rules import LearnedRule, RuleModel
 from assay.recipe.fitted import Fitted
-from assay.recipe.sources import as_table
+from assay.recipe.sources import Engine, as_table, open_source
 from assay.recipe.storage import dump, from_document, stored_document, to_document, undump
 from assay.report.blocks import Block, Page
 from assay.report.rules import Record, rules_brief, rules_page, rules_table
@@ -66,20 +67,38 @@ class Rules(Result):
             raise UsageError(f"the rules are numbered from 1 to {len(self.rules):,}, and there is no {rule}.")
         return with_row_numbers(self.model.decided_by(rule - 1, self.training))
 
-    def predict(self, data: Data, output: Output = None, **read: Unpack[ReadKeywords]) -> pl.DataFrame:
+    def predict(
+        self,
+        data: Data,
+        output: Output = None,
+        *,
+        engine: Engine | None = None,
+        master: str | None = None,
+        **read: Unpack[ReadKeywords],
+    ) -> Frame:
         """Every row of the input, plus its `prediction`, the `confidence` in it, and the `rule` that decided."""
-        loaded = read_table(data, read, self.fitted.expected)
-        table, _, notices = self.preparation.replay(as_table(loaded, self.fitted.seed), "score", watch=True)
-        cleaned, log = table.collect()
+        fitted, options = self.preparation, ReadOptions(**read)
+        if (resources := resources_for(data, output, None, engine, master)).on_spark(data):
+            from assay.api.on_spark import with_predictions
+
+            loaded, table = open_source(data, options, fitted.expected, fitted.seed, resources, steps=fitted.replayed)
+            warn_of_malformed(loaded.reading.source, loaded.malformed, loaded.malformed_count)
+            scored = with_predictions(table, self._cleaned(loaded, table), self.model, _result_names(loaded))
+            return deliver_table(scored, output, data, loaded.all_malformed, options)
+        loaded = read_table(data, read, fitted.expected)
+        cleaned = self._cleaned(loaded, as_table(loaded, fitted.seed)).collect()[0]
+        results = self.model.predict(cleaned if cleaned[ROW].is_sorted() else cleaned.sort(ROW))
+        return deliver(loaded.frame.with_columns(results.rename(_result_names(loaded))), output, data, loaded)
+
+    def _cleaned(self, loaded: Loaded, table: Table) -> Table:
+        """The table as the rules need it, with a warning of anything odd in the columns that they test."""
+        table, _, notices = self.preparation.replay(table, "score", watch=True)
         untested = set(map(plain, set(self.fitted.output.names) - set(self.model.columns)))
-        for notice in [*loaded.log.notices, *(n for n in [*log.notices, *notices] if plain(n.column) not in untested)]:
+        tested = (notice for notice in [*table.log.notices, *notices] if plain(notice.column) not in untested)
+        for notice in [*loaded.log.notices, *tested]:
             if notice.kind != "extra":
                 warn(f'{loaded.reading.source}: column "{plain(notice.column)}": {notice}.')
-        results = self.model.predict(cleaned if cleaned[ROW].is_sorted() else cleaned.sort(ROW))
-        names = {name: unique_name(name, loaded.frame.columns) for name in results.columns}
-        if taken := {old: new for old, new in names.items() if old != new}:
-            warn(f"{loaded.reading.source} has {listing(taken)} already, so see {listing(taken.values())} instead.")
-        return deliver(loaded.frame.with_columns(results.rename(names)), output, data, loaded)
+        return table
 
     @property
     def preparation(self) -> Fitted:
@@ -125,6 +144,13 @@ class Rules(Result):
             "rows_left_out": self.record.left_out,
             "unused_columns": self.model.unused,
         }
+
+
+def _result_names(loaded: Loaded) -> dict[str, str]:
+    names = {name: unique_name(name, loaded.schema) for name in ("prediction", "confidence", "rule")}
+    if taken := {old: new for old, new in names.items() if old != new}:
+        warn(f"{loaded.reading.source} has {listing(taken)} already, so see {listing(taken.values())} instead.")
+    return names
 
 
 def is_model(document: Any) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, Unpack
 import polars as pl
 
 from assay.api.rule_model import Rules, load_model
-from assay.api.tables import Output, check_table_output, deliver, read_table
+from assay.api.tables import Frame, Output, check_table_output, deliver, read_table
 from assay.core.errors import UsageError, warn
 from assay.core.names import plain
 from assay.core.schema import Schema
@@ -23,7 +23,7 @@ from assay.recipe.drift import measure_baseline
 from assay.recipe.fitted import Fitted
 from assay.recipe.fitter import Fitter
 from assay.recipe.recipe import Recipe
-from assay.recipe.sources import as_table
+from assay.recipe.sources import Engine, as_table
 from assay.report.rules import Record
 
 
@@ -87,8 +87,14 @@ def rules(
 
 
 def predict(
-    model: Rules | str | PathLike[str], data: Data, output: Output = None, **read: Unpack[ReadKeywords]
-) -> pl.DataFrame:
+    model: Rules | str | PathLike[str],
+    data: Data,
+    output: Output = None,
+    *,
+    engine: Engine | None = None,
+    master: str | None = None,
+    **read: Unpack[ReadKeywords],
+) -> Frame:
     """Every row of the input, plus its `prediction`, the `confidence` in it, and the `rule` that decided.
 
     >>> import polars as pl
@@ -97,7 +103,9 @@ def predict(
     ('half', 'if age <= 20 then half')
     """
     _check_outputs([data, model], read, output)
-    return (model if isinstance(model, Rules) else load_model(model)).predict(data, output, **read)
+    return (model if isinstance(model, Rules) else load_model(model)).predict(
+        data, output, engine=engine, master=master, **read
+    )
 
 
 def with_costs(options: RuleOptions, cost: Costs | None, classes: list[Any]) -> RuleOptions:

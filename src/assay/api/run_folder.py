@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 
 from assay.api.outcome import Outcome
-from assay.api.tables import with_decimals
+from assay.api.tables import is_in_the_way, with_decimals
 from assay.core.errors import AssayError
 from assay.core.progress import task
 from assay.io import Data, ReadOptions, write, write_batches
@@ -39,7 +39,7 @@ def check_destination(
     if isinstance(place, Path):
         check_output(place, [*inputs[1:], recipe_file])
     check_output(folder, inputs)
-    if folder.is_file() or (isinstance(place, Path) and place.is_dir()):
+    if folder.is_file() or (isinstance(place, Path) and is_in_the_way(place, output)):
         raise AssayError(f"{folder if folder.is_file() else place} is in the way. Choose another name for the output.")
     with reading_whole(folder):
         edited = edited_recipe(folder)
@@ -66,7 +66,7 @@ def _write_account(outcome: Outcome, run: Path, report: bool) -> None:
     from assay.report.html import jsonable, write_page
 
     write_into(run, outcome.fitted)
-    write_batches(outcome.applied.log.change_frames(), run / CHANGES)
+    write_batches(outcome.applied.change_frames(), run / CHANGES)
     if outcome.applied.reject_count:
         write_batches(outcome.applied.reject_frames(), run / REJECTS)
     if outcome.applied.skipped.height:

@@ -7,16 +7,15 @@ from typing import Unpack
 
 import polars as pl
 
-from assay.api.tables import Output, Written, check_table_output, deliver_table, scratch_for, warn_of_malformed
+from assay.api.tables import Frame, Output, Written, check_table_output, deliver_table, resources_for, warn_of_malformed
 from assay.core.errors import AssayError
 from assay.core.names import ROW, unguard
 from assay.core.progress import task
-from assay.core.schema import Column, Schema
 from assay.io import Data, ReadKeywords, ReadOptions, batches
 from assay.io.batch import Batch
 from assay.io.parts import Tally
 from assay.io.reading import source_name
-from assay.recipe.sources import Resources, in_parts, repeatable
+from assay.recipe.sources import Engine, Resources, in_parts, repeatable
 from assay.sampling.methods import Design, sampled
 
 _BATCH_BYTES = 8 << 20
@@ -31,9 +30,11 @@ def sample(
     key: str | Sequence[str] = (),
     stratify: str | Sequence[str] = (),
     memory_limit: int | str | None = None,
+    engine: Engine | None = None,
+    master: str | None = None,
     seed: int = 0,
     **read: Unpack[ReadKeywords],
-) -> pl.DataFrame | Written | None:
+) -> Frame | Written | None:
     """Take a sample of a `fraction` or a `size`, in source order. With `key`, all rows of a key are in it or none.
 
     With the output "-", rows go to standard output as CSV as soon as they are chosen, and nothing is returned.
@@ -45,15 +46,15 @@ def sample(
     keys, strata = ([names] if isinstance(names, str) else list(names) for names in (key, stratify))
     design, options = Design(fraction, size, keys, strata, seed), ReadOptions(**read)
     check_table_output(None if output == "-" else output, data, read)
-    resources = Resources(memory_limit, scratch_for(output))
+    resources = resources_for(data, None if output == "-" else output, memory_limit, engine, master)
+    if resources.on_spark(data):
+        return _on_spark(data, output, options, design, resources)
     name, tally = source_name(data), Tally(lines=False)
     incoming = _until_stopped(
         tally.counting(batches(data, options, None, min(_BATCH_BYTES, resources.batch_bytes))), data
     )
     first = next(incoming)
-    schema = Schema([Column(column, pl.String(), "nominal") for column in first.frame.columns], name)
-    design = replace(design, key=list(map(schema.find, design.key)), stratify=list(map(schema.find, design.stratify)))
-    chosen = sampled(_numbered(first, incoming), design)
+    chosen = sampled(_numbered(first, incoming), design.among(first.frame, name))
     if output == "-":
         _print(chosen, first.frame.columns)
         warn_of_malformed(name, tally.head.malformed)
@@ -66,6 +67,19 @@ def sample(
     table = in_parts(lambda: [witness, *kept()], name, options, None, seed, resources).table.where(pl.col(ROW) > 0)
     warn_of_malformed(name, tally.head.malformed)
     return deliver_table(table, output, data, tally.head.malformed, options)
+
+
+def _on_spark(
+    data: Data, output: Output, options: ReadOptions, design: Design, resources: Resources
+) -> Frame | Written | None:
+    from assay.api.on_spark import sample_of
+
+    loaded, table = sample_of(data, options, design, resources)
+    warn_of_malformed(loaded.reading.source, loaded.malformed, loaded.malformed_count)
+    if output != "-":
+        return deliver_table(table, output, data, loaded.all_malformed, options)
+    _print(table.batches(), table.schema.names)
+    return None
 
 
 def _until_stopped(incoming: Iterator[Batch], data: Data) -> Iterator[Batch]:

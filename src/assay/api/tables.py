@@ -1,5 +1,6 @@
 """Reading and writing for the functions that have no run folder."""
 
+import os
 from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass
 from os import PathLike
@@ -9,21 +10,24 @@ from typing import Any, TypeVar, cast
 import polars as pl
 
 from assay.api.result import Result
-from assay.core.errors import warn
+from assay.core.errors import AssayError, warn
 from assay.core.names import ROW, unguard
+from assay.core.remote import Remote
 from assay.core.schema import Schema
 from assay.core.table import Table
 from assay.core.wording import count
 from assay.engines.local import LocalTable
-from assay.io import Data, Expected, Loaded, ReadKeywords, ReadOptions, read, write
+from assay.io import Data, Expected, Loaded, ReadKeywords, ReadOptions, read, write_batches
 from assay.io.database.address import Address
 from assay.io.destination import Destination, beside, check_free, destination, writing_with
 from assay.io.loaded import PREPARED
 from assay.recipe.fitter import Fitter
-from assay.recipe.sources import as_table
-from assay.report.blocks import Block, Text
+from assay.recipe.sources import Engine, Resources, as_table
+from assay.report.blocks import Block, Grid, Text
 
 Output = str | PathLike[str] | None
+Frame = pl.DataFrame | Any
+"""A Polars frame or, on Spark, a Spark DataFrame."""
 AnyTable = TypeVar("AnyTable", bound=Table)
 
 
@@ -34,11 +38,12 @@ def read_table(data: Data, options: ReadKeywords, expected: Expected | None = No
     return loaded
 
 
-def warn_of_malformed(source: str, malformed: pl.DataFrame) -> None:
+def warn_of_malformed(source: str, malformed: pl.DataFrame, total: int = 0) -> None:
+    """`total` counts them, if these are only the first."""
     if malformed.height:
         first = malformed.head(10).select("line", "reason").iter_rows()
         lines = "; ".join(f"line {line}: {reason}" for line, reason in first)
-        warn(f"{source}: set aside {count(malformed.height, 'malformed row')} ({lines}).")
+        warn(f"{source}: set aside {count(total or malformed.height, 'malformed row')} ({lines}).")
 
 
 def parsed(
@@ -77,7 +82,7 @@ def deliver(
                 column for column in schema or loaded.schema if frame.schema.get(column.name) == column.dtype
             )
             written = with_decimals(LocalTable(frame, schema)).frame
-        write_table([written], output, data, loaded.malformed, schema, options)
+        write_table([written], output, data, loaded.all_malformed, schema, options)
     return unguard(frame)
 
 
@@ -85,17 +90,17 @@ def write_table(
     frames: Iterable[pl.DataFrame],
     output: str | PathLike[str],
     data: Data,
-    malformed: pl.DataFrame,
+    malformed: pl.DataFrame | Remote,
     schema: Schema | None,
     options: ReadOptions = ReadOptions(),  # noqa: B008 (it is frozen)
 ) -> Destination:
     place = destination(output, options)
-    account = [beside(place, ".rejects.csv")] if malformed.height else []
+    account = [beside(place, ".rejects.csv")] if isinstance(malformed, Remote) or malformed.height else []
     for target in (place, *account):
         check_free(target, data, options)
     with writing_with(frames, place, schema, *account) as temporaries:
         for temporary in temporaries:
-            write(malformed, temporary)
+            write_batches(malformed if isinstance(malformed, Remote) else [malformed], temporary)
     return place
 
 
@@ -112,6 +117,31 @@ def scratch_for(output: Output) -> Path | None:
         return None
     near = beside(destination(output, ReadOptions(table="scratch")), ".assay")
     return next(folder for folder in near.absolute().parents if folder.is_dir())
+
+
+def resources_for(
+    data: Data, output: Output, memory_limit: int | str | None, engine: Engine | None, master: str | None
+) -> Resources:
+    """Where a job runs. On Spark, an output whose name ends in a slash is a folder of parts."""
+    resources = Resources(memory_limit, scratch_for(output), engine, master, names_folder(output))
+    if output is not None and resources.on_spark(data):
+        if "://" in str(output) or not isinstance(place := destination(output, ReadOptions(table="any")), Path):
+            raise AssayError(
+                "Spark's workers write to plain paths only. In Python, leave out the output, and use the `write` of "
+                "the DataFrame that you get."
+            )
+        if is_in_the_way(place, output) or (resources.in_folder and place.is_file()):
+            raise AssayError(f"{place} is in the way. Choose another name for the output.")
+    return resources
+
+
+def names_folder(output: Output) -> bool:
+    return isinstance(output, str) and output.endswith(("/", os.sep))
+
+
+def is_in_the_way(place: Path, output: Output) -> bool:
+    """Whether an output is a folder that may not be replaced. One of parts may, by another."""
+    return place.is_dir() and not (names_folder(output) and all(p.match("part-[0-9]*") for p in place.iterdir()))
 
 
 def with_decimals(table: AnyTable) -> AnyTable:
@@ -140,17 +170,39 @@ class Written(Result):
         return asdict(self)
 
 
+@dataclass(repr=False)
+class Top(Result):
+    """The first rows of a table that stays on Spark."""
+
+    data: pl.DataFrame
+    rows: int
+
+    @classmethod
+    def of(cls, frame: Any) -> "Top":
+        from assay.engines.spark.jobs import collected
+        from assay.engines.spark.session import spark_errors
+
+        with spark_errors():
+            return cls(collected(frame.limit(20)), frame.count())
+
+    def brief(self) -> list[Block]:
+        return [Grid(self.data, most=20), Text(f"{count(self.rows, 'row')} in all. Write them with -o.")]
+
+    def to_json(self) -> dict[str, Any]:
+        return {"rows": self.rows, "columns": self.data.columns, "data": self.data}
+
+
 def wrote(rows: int, columns: int, output: object) -> Text:
     return Text(f"{count(rows, 'row')} × {count(columns, 'column')} to {output}", "good", "Wrote")
 
 
 def deliver_table(
-    table: Table, output: Output, data: Data, malformed: pl.DataFrame, options: ReadOptions
-) -> pl.DataFrame | Written:
-    """`deliver` for a table that may be streamed."""
+    table: Table, output: Output, data: Data, malformed: pl.DataFrame | Remote, options: ReadOptions
+) -> Frame | Written:
+    """`deliver` for a table that may be streamed, or on Spark."""
     schema, table = table.schema, with_decimals(table)
     if output is not None:
         place = write_table(table.batches(), output, data, malformed, schema, options)
         if not isinstance(table, LocalTable):
             return Written(place if isinstance(place, Path) else str(place), table.height, table.schema.names)
-    return unguard(table.collect()[0])
+    return frames.native() if isinstance(frames := table.batches(), Remote) else unguard(pl.concat(frames))

@@ -19,6 +19,11 @@ MemoryLimit = Annotated[
     str | None,
     Option(metavar="SIZE", help="Stream the table if it needs more than this, such as 2GB. By default, what is free."),
 ]
+Engine = Annotated[Literal["local", "spark"] | None, Option(help="Where to run. spark needs the extra of that name.")]
+Master = Annotated[
+    str | None,
+    Option(metavar="URL", help="Spark's master, such as yarn or spark://HOST:7077. By default, Spark's own."),
+]
 Seed = Annotated[int, Option(min=0, help="Fixes all chance.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 

@@ -14,10 +14,11 @@ import polars as pl
 from rich.console import Console
 
 from assay.api.result import Result
-from assay.api.tables import wrote
+from assay.api.tables import Top, wrote
 from assay.core.errors import AssayError, AssayWarning, UsageError
 from assay.core.progress import Task, listening
 from assay.io.database.address import shown, without_passwords
+from assay.recipe.sources import is_spark_frame
 from assay.report.blocks import Block, Grid
 from assay.report.terminal import harmless, print_blocks
 
@@ -30,7 +31,8 @@ def run_command(function: Callable[..., Any], options: dict[str, Any], as_json: 
             tell_once = cache(partial(_tell, "Warning"))
             warnings.showwarning = lambda message, *_, **__: tell_once(str(message))
             result = function(**options)
-        _show(result, options.get("output") and shown(options["output"]), as_json)
+            top = Top.of(result) if is_spark_frame(result) else result
+        _show(top, options.get("output") and shown(options["output"]), as_json)
     except AssayError as error:
         _tell("Error", error)
         return 2 if isinstance(error, UsageError) else 1

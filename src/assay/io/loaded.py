@@ -8,6 +8,7 @@ import polars as pl
 from assay.core.log import Log
 from assay.core.names import ROW
 from assay.core.notation.conventions import Conventions
+from assay.core.remote import Remote
 from assay.core.schema import Schema
 
 Data = Any
@@ -94,6 +95,15 @@ class Loaded:
     """Lines that are not part of the table, such as titles and totals, with their line numbers."""
     log: Log = field(default_factory=Log)
     """Cells that had to be blanked to match `Expected`."""
+
+    @property
+    def malformed_count(self) -> int:
+        return self.malformed.height
+
+    @property
+    def all_malformed(self) -> pl.DataFrame | Remote:
+        """On a cluster, `malformed` holds only the first few."""
+        return self.malformed
 
     @property
     def numbered(self) -> pl.DataFrame:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import IO
@@ -11,6 +12,7 @@ import polars as pl
 
 from assay.core.errors import AssayError
 from assay.core.names import HIDDEN, guard, unguard
+from assay.core.remote import Remote
 from assay.core.schema import Schema
 from assay.io.cell_text import as_text, flat
 from assay.io.sources import COMPRESSIONS, codec, suffix_of
@@ -40,6 +42,9 @@ def write(frame: pl.DataFrame, path: Path, schema: Schema | None = None) -> None
 def write_batches(frames: Iterable[pl.DataFrame], path: Path, schema: Schema | None = None) -> None:
     """`write` for a table in parts that have the same columns and types. Only one part is held at a time."""
     check_writable(path)
+    if isinstance(frames, Remote):
+        frames.write(path, partial(write_batches, schema=schema))
+        return
     suffix, parts = suffix_of(path), map(_shown, frames)
     first = next(parts, None)
     if first is None:

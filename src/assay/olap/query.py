@@ -64,13 +64,18 @@ class Query:
             named.append(value.alias(name))
         return named
 
-    def keyed(self, rows: pl.LazyFrame, schema: Schema) -> pl.LazyFrame:
-        """The rows in the view, with each axis's `key_of`. It works on any batch of rows."""
+    def conditions(self, schema: Schema) -> list[pl.Expr]:
+        """What a row must meet to be in the view."""
+        conditions = []
         for text in self.where:
             with located(text):
-                rows = rows.filter(row_condition(text, schema))
-        for axis, keys in self.members:
-            rows = rows.filter(axis.key(schema).is_in(list(keys), nulls_equal=True))
+                conditions.append(row_condition(text, schema))
+        return conditions + [axis.key(schema).is_in(list(keys), nulls_equal=True) for axis, keys in self.members]
+
+    def keyed(self, rows: pl.LazyFrame, schema: Schema) -> pl.LazyFrame:
+        """The rows in the view, with each axis's `key_of`. It works on any batch of rows."""
+        for condition in self.conditions(schema):
+            rows = rows.filter(condition)
         return rows.with_columns(axis.key(schema).alias(key_of(place)) for place, axis in enumerate(self.axes))
 
     def grouped(self, keyed: pl.LazyFrame, kept: Sequence[int], measures: list[pl.Expr]) -> pl.LazyFrame:

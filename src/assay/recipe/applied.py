@@ -13,7 +13,7 @@ from assay.core.table import Table
 from assay.io import Reading
 from assay.recipe.sources import Source
 
-_SHOWN = 50
+SHOWN = 50
 
 
 class Applied:
@@ -58,6 +58,10 @@ class Applied:
         """Every cell that was filled, capped, corrected or blanked, in the order of the steps."""
         return self.log.all_changes()
 
+    def change_frames(self) -> Iterator[pl.DataFrame]:
+        """`changes` in at least one frame."""
+        return self.log.change_frames()
+
     @cached_property
     def change_counts(self) -> pl.DataFrame:
         """`step`, `column` and the number of changed `cells`."""
@@ -71,8 +75,7 @@ class Applied:
     @property
     def change_examples(self) -> pl.DataFrame:
         """The first few changes of each step and column."""
-        first_few = pl.int_range(pl.len()).over("step", "column") < 3
-        return pl.concat(compact(frame.filter(first_few)) for frame in self.log.change_frames()).filter(first_few)
+        return first_changes(pl.concat(compact(first_changes(frame)) for frame in self.change_frames()))
 
     @cached_property
     def notices(self) -> list[Notice]:
@@ -106,22 +109,18 @@ class Applied:
         yield self._whole(Log().all_rejects(), nothing, malformed)
 
     def _whole(self, failed: pl.DataFrame, batch: pl.DataFrame, malformed: pl.DataFrame) -> pl.DataFrame:
-        head = ["line", "row", "step", "reason", "kept"]
-        taken = {*head, "text", *batch.columns}
-        clashes = {name: unique_name(name, taken) for name in [*head, "text"] if name in batch.columns}
-        rows = failed.drop("quality").join(batch.rename(clashes), left_on="row", right_on=ROW, maintain_order="left")
-        rows = rows.select(self.loaded.lines_of(rows["row"]).alias("line"), pl.all())
-        if self.malformed_count:
-            rows = pl.concat([rows, malformed.with_columns(step=pl.lit("read"), kept=False)], how="diagonal")
-        return unguard(rows.sort("row", maintain_order=True))
+        failed = failed.filter(pl.col("row").is_in(batch[ROW].implode()))
+        return whole_rows(
+            failed, self.loaded.lines_of(failed["row"]), batch, malformed if self.malformed_count else None
+        )
 
     @cached_property
     def first_rejects(self) -> pl.DataFrame:
-        return _first(self.reject_frames(), _SHOWN)
+        return _first(self.reject_frames(), SHOWN)
 
     @property
     def malformed_count(self) -> int:
-        return self.loaded.malformed.height
+        return self.loaded.malformed_count
 
     @property
     def reject_count(self) -> int:
@@ -140,6 +139,34 @@ class Applied:
     def skipped(self) -> pl.DataFrame:
         """Titles, totals and other lines that are not part of the table."""
         return pl.DataFrame(self.loaded.skipped, {"line": pl.Int64, "text": pl.String}, orient="row")
+
+
+def applied_to(source: Source, table: Table, cleaned: Table, notices: Sequence[Notice] = ()) -> Applied:
+    """The `Applied` that suits the source's engine."""
+    if not source.on_spark:
+        return Applied(source, table, cleaned, notices)
+    from assay.recipe.spark.applied import SparkApplied
+
+    return SparkApplied(source, table, cleaned, notices)
+
+
+def first_changes(changes: pl.DataFrame) -> pl.DataFrame:
+    return changes.filter(pl.int_range(pl.len()).over("step", "column") < 3)
+
+
+def whole_rows(
+    failed: pl.DataFrame, lines: pl.Series, batch: pl.DataFrame, malformed: pl.DataFrame | None
+) -> pl.DataFrame:
+    """The `rejects` of one batch, given the line of each failed row. `malformed` is None if the source has none."""
+    head = ["line", "row", "step", "reason", "kept"]
+    taken = {*head, "text", *batch.columns}
+    clashes = {name: unique_name(name, taken) for name in [*head, "text"] if name in batch.columns}
+    rows = failed.with_columns(line=lines)[head].join(
+        batch.rename(clashes), left_on="row", right_on=ROW, maintain_order="left"
+    )
+    if malformed is not None:
+        rows = pl.concat([rows, malformed.with_columns(step=pl.lit("read"), kept=False)], how="diagonal")
+    return unguard(rows.sort("row", maintain_order=True))
 
 
 def _first(frames: Iterator[pl.DataFrame], rows: int) -> pl.DataFrame:

@@ -14,10 +14,11 @@ from assay.core.log import Notice
 from assay.core.names import plain
 from assay.core.progress import task
 from assay.core.schema import Schema
+from assay.core.step import Step
 from assay.core.table import Table
 from assay.core.wording import listing
 from assay.io import Data, Expected, Reading, ReadKeywords, ReadOptions
-from assay.recipe.applied import Applied
+from assay.recipe.applied import Applied, applied_to
 from assay.recipe.drift import Baseline, compare
 from assay.recipe.fitter import Fitter
 from assay.recipe.recipe import Recipe
@@ -61,7 +62,7 @@ class Fitted:
 
     def apply(self, data: Data, *, drop_rejects: bool = False, **options: Unpack[ReadKeywords]) -> Applied:
         """Replay on new data. Rows that fail a quality step are listed but kept, unless `drop_rejects`."""
-        source = open_source(data, ReadOptions(**options), self.expected, self.seed)
+        source = open_source(data, ReadOptions(**options), self.expected, self.seed, steps=self.replayed)
         return self.run(source, drop_rejects=drop_rejects)
 
     @property
@@ -69,9 +70,14 @@ class Fitted:
         """What `assay.io.read` needs in order to read a new file as this recipe's input."""
         return Expected(self.input, self.reading)
 
+    @property
+    def replayed(self) -> list[Step]:
+        """The steps that run on new data."""
+        return [fitted.step for fitted in self.steps if not fitted.step.training_only]
+
     def run(self, source: Source, *, drop_rejects: bool = False) -> Applied:
         """Replay on a source that was opened with `expected` and `seed`."""
-        return Applied(source, *self.replay(source.table, "drop" if drop_rejects else "replay", watch=True))
+        return applied_to(source, *self.replay(source.table, "drop" if drop_rejects else "replay", watch=True))
 
     def replay(self, table: Table, mode: Mode, *, watch: bool = False) -> Replay:
         """Replay on a table of any engine, whose columns have the input's types. `watch` looks for drift."""
@@ -133,5 +139,5 @@ def fit(recipe: Recipe, source: Source) -> tuple[Fitted, Applied]:
 
 def finished(fitter: Fitter, recipe: Recipe, source: Source) -> tuple[Fitted, Applied]:
     """The fitted recipe and the training output of a fit whose steps have all been added."""
-    trained = Applied(Source(source.loaded, fitter.source), fitter.table, fitter.cleaned)
+    trained = applied_to(Source(source.loaded, fitter.source), fitter.table, fitter.cleaned)
     return Fitted.of(fitter, recipe, source.loaded.reading), trained

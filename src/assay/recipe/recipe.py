@@ -47,7 +47,7 @@ class Recipe:
         """Learn what each step needs from a training table."""
         from assay.recipe.fitted import fit
 
-        return fit(self, open_source(data, ReadOptions(**options), seed=seed, audit=False))[0]
+        return fit(self, open_source(data, ReadOptions(**options), seed=seed, audit=False, steps=self.steps))[0]
 
     @classmethod
     def of(cls, recipe: Recipe | Mapping[str, Any] | Sequence[Step] | str | PathLike[str]) -> Recipe:

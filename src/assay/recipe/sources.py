@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import polars as pl
 
 from assay.core.errors import UsageError
 from assay.core.log import Log
 from assay.core.progress import task
+from assay.core.step import Step
 from assay.core.table import Table
 from assay.engines.local import LocalTable
 from assay.io import Data, Expected, Loaded, ReadOptions, batches, read
@@ -27,12 +28,17 @@ _ALWAYS_FITS = 64 << 20
 _PROGRAM = 250 << 20
 _BATCHES_IN_LIMIT = 60
 _BATCH_BYTES = (16 << 10, 32 << 20)
+Engine = Literal["local", "spark"]
 
 
 class Source(NamedTuple):
     loaded: Loaded
     """How it was read. Its `frame` has no rows unless the table is in memory."""
     table: Table
+
+    @property
+    def on_spark(self) -> bool:
+        return type(self.table).__module__.startswith("assay.engines.spark")
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,21 @@ class Resources:
     """Bytes, or a size such as "2GB". By default, most of the memory that is free."""
     scratch: Path | None = None
     """The folder for scratch files; by default the system's."""
+    engine: Engine | None = None
+    """By default, Spark for a Spark DataFrame, and this machine for all else."""
+    master: str | None = None
+    in_folder: bool = False
+    """Whether Spark writes tables as folders of parts."""
+
+    def on_spark(self, data: Data) -> bool:
+        if self.engine not in (None, *get_args(Engine)):
+            raise UsageError(f'the engine is "local" or "spark", not "{self.engine}".')
+        if self.engine == "local" and is_spark_frame(data):
+            raise UsageError("a Spark DataFrame runs on Spark. To work on it here, give its toArrow().")
+        spark = self.engine == "spark" or is_spark_frame(data)
+        if self.master is not None and not spark:
+            raise UsageError("--master goes with --engine spark.")
+        return spark
 
     @property
     def limit(self) -> int:
@@ -61,6 +82,10 @@ class Resources:
     @property
     def batch_bytes(self) -> int:
         return min(max(self.limit // _BATCHES_IN_LIMIT, _BATCH_BYTES[0]), _BATCH_BYTES[1])
+
+
+def is_spark_frame(data: object) -> bool:
+    return any(kind.__module__.startswith("pyspark.") and kind.__name__ == "DataFrame" for kind in type(data).__mro__)
 
 
 def _free_memory() -> int:
@@ -89,10 +114,20 @@ def open_source(
     resources: Resources | None = None,
     *,
     audit: bool = True,
+    steps: Iterable[Step] = (),
 ) -> Source:
-    """Read a source as a table. A source of unknown size is read in parts, and joined if it turns out to be small."""
+    """Read a source as a table. A source of unknown size is read in parts, and joined if it turns out to be small.
+
+    Spark refuses first any of the `steps` to come that it cannot run.
+    """
     resources = resources or Resources()
     with task("Reading") as advance:
+        if resources.on_spark(data):
+            from assay.recipe.spark.shipping import check_steps
+            from assay.recipe.spark.sources import open_on_spark
+
+            check_steps(steps)
+            return open_on_spark(data, options, expected, seed, resources, audit=audit)
         needed = _memory_needed(data)
         if needed is not None and resources.holds(needed):
             return in_memory(read(data, options, expected), seed, audit)

@@ -6,7 +6,7 @@ from typer import Option
 
 import assay
 from assay.cli.app import command
-from assay.cli.options import File, MemoryLimit, Output
+from assay.cli.options import Engine, File, Master, MemoryLimit, Output
 
 
 @command
@@ -29,6 +29,8 @@ def cube(
         list[str] | None, Option(metavar="NAME=COL,COL...", help="Declare levels, coarsest first, for --by NAME:COL.")
     ] = None,
     memory_limit: MemoryLimit = None,
+    engine: Engine = None,
+    master: Master = None,
     **read: Any,
 ) -> Any:
     """Sum up a table by dimensions, with calendar levels, hierarchies, totals and a pivot."""
@@ -37,6 +39,8 @@ def cube(
         output,
         totals="all" if all_totals else totals,
         memory_limit=memory_limit,
+        engine=engine,
+        master=master,
         by=by or (),
         measure=measure or (),
         where=where,

@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 import assay
 from assay.cli.app import command
-from assay.cli.options import File, MemoryLimit, Output, RecipeFile, Report, Seed, Target
+from assay.cli.options import Engine, File, Master, MemoryLimit, Output, RecipeFile, Report, Seed, Target
 
 Run = Annotated[str, Argument(metavar="RUN", help="A run folder, such as clean.assay.")]
 NoReport = Annotated[bool, Option("--no-report", help="Do not write report.html.")]
@@ -27,6 +27,8 @@ def prepare(
     no_report: NoReport = False,
     strict: Strict = False,
     memory_limit: MemoryLimit = None,
+    engine: Engine = None,
+    master: Master = None,
     seed: Seed = 0,
     **read: Any,
 ) -> Any:
@@ -41,6 +43,8 @@ def prepare(
         keep=keep or (),
         no_report=no_report,
         memory_limit=memory_limit,
+        engine=engine,
+        master=master,
         **read,
     )
 
@@ -54,11 +58,21 @@ def apply(
     strict: Strict = False,
     no_report: NoReport = False,
     memory_limit: MemoryLimit = None,
+    engine: Engine = None,
+    master: Master = None,
     **read: Any,
 ) -> Any:
     """Replay a fitted recipe on a new file, and report how the file differs."""
     return assay.apply(
-        run, file, output, drop_rejects=drop_rejects, no_report=no_report, memory_limit=memory_limit, **read
+        run,
+        file,
+        output,
+        drop_rejects=drop_rejects,
+        no_report=no_report,
+        memory_limit=memory_limit,
+        engine=engine,
+        master=master,
+        **read,
     )
 
 
@@ -68,11 +82,15 @@ def profile(
     target: Target = None,
     report: Report = None,
     memory_limit: MemoryLimit = None,
+    engine: Engine = None,
+    master: Master = None,
     seed: Seed = 0,
     **read: Any,
 ) -> Any:
     """Show a table's statistics, findings and quality scores. It changes nothing."""
-    return assay.profile(file, target=target, report=report, seed=seed, memory_limit=memory_limit, **read)
+    return assay.profile(
+        file, target=target, report=report, seed=seed, memory_limit=memory_limit, engine=engine, master=master, **read
+    )
 
 
 @command

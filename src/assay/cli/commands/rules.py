@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 import assay
 from assay.cli.app import command
-from assay.cli.options import File, Output, RecipeFile, Report, Seed, Target
+from assay.cli.options import Engine, File, Master, Output, RecipeFile, Report, Seed, Target
 
 
 @command
@@ -67,9 +67,14 @@ def predict(
     model: Annotated[str, Argument(metavar="M.json", help="A model that `assay rules --save` wrote.")],
     file: File,
     output: Output = None,
+    engine: Engine = None,
+    master: Master = None,
     **read: Any,
 ) -> Any:
     """Add to each row a model's prediction, its confidence, and the rule that decided."""
-    table = assay.predict(model, file, output, **read)
+    table = assay.predict(model, file, output, engine=engine, master=master, **read)
+    if output:
+        return table
     # A terminal shows only the first columns of a wide table.
-    return table if output else table[table.columns[-3:] + table.columns[:-3]]
+    order = table.columns[-3:] + table.columns[:-3]
+    return table[order if engine != "spark" else ["`" + name.replace("`", "``") + "`" for name in order]]

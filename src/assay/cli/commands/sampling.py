@@ -7,7 +7,7 @@ from typer import Option
 
 import assay
 from assay.cli.app import command
-from assay.cli.options import File, MemoryLimit, Output, Seed
+from assay.cli.options import Engine, File, Master, MemoryLimit, Output, Seed
 
 
 @command
@@ -19,6 +19,8 @@ def sample(
     key: Annotated[list[str] | None, Option(metavar="COL", help="Take all rows of a key or none.")] = None,
     stratify: Annotated[list[str] | None, Option(metavar="COL", help="Give each value its share of the rows.")] = None,
     memory_limit: MemoryLimit = None,
+    engine: Engine = None,
+    master: Master = None,
     seed: Seed = 0,
     **read: Any,
 ) -> Any:
@@ -29,6 +31,8 @@ def sample(
         file,
         output,
         memory_limit=memory_limit,
+        engine=engine,
+        master=master,
         seed=seed,
         fraction=fraction,
         size=size,

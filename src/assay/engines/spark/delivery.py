@@ -1,0 +1,121 @@
+"""Frames that lie on Spark's executors, on their way out: to files, or to the user as a Spark DataFrame."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from assay.core.errors import AssayError
+from assay.core.names import HIDDEN, guard, plain
+from assay.core.remote import Remote
+from assay.engines.spark.adapter import arrow_schema, crossing, spark_schema
+from assay.engines.spark.jobs import Packed, Record, answers, collected, mapped, records
+from assay.engines.spark.kept import fetched
+from assay.engines.spark.rows import Spread
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+    from pyspark.sql import DataFrame, SparkSession
+
+_NOT_SHARED = "Spark's workers and its driver do not share the folder {}. Write to a disk that all of them mount there."
+
+
+@dataclass(eq=False)
+class Pieces(Remote):
+    """Records with a `part`, each of which `load` turns into a frame. Iterating brings them to the driver."""
+
+    frame: DataFrame
+    load: Callable[[Record], pl.DataFrame]
+    nothing: pl.DataFrame
+    """Their columns, with no rows."""
+    spread: Spread
+    in_order: bool = False
+
+    def _ordered(self) -> DataFrame:
+        return self.frame if self.in_order else self.frame.orderBy("part")
+
+    @cached_property
+    def _fetched(self) -> Iterator[pl.DataFrame]:
+        return chain([self.nothing], fetched(self._ordered(), self.load))
+
+    def __next__(self) -> pl.DataFrame:
+        return next(self._fetched)
+
+    def picked(self, pick: Callable[[pl.DataFrame], pl.DataFrame]) -> pl.DataFrame:
+        """A few rows, where picking from what was picked from each frame gives what picking from all would."""
+
+        def merged(frames: list[pl.DataFrame]) -> pl.DataFrame:
+            return pick(pl.concat(frames))
+
+        load, parts = self.load, len(self.spread.starts)
+        return merged([self.nothing, *answers(self.frame, lambda record: pick(load(record)), Packed, merged, parts)])
+
+    def write(self, path: Path, write: Callable[[Iterable[pl.DataFrame], Path], None]) -> None:
+        """One task writes one file. If the table is to be a folder, each task writes the parts that it holds."""
+        load, nothing, target, in_folder = self.load, self.nothing, path.absolute(), self.spread.in_folder
+        ending = "".join(target.suffixes[-2:]) if target.suffix.lower() in (".gz", ".zst") else target.suffix
+
+        def written(frames: Iterable[pl.DataFrame], file: Path) -> pl.DataFrame:
+            from pyspark import TaskContext
+
+            if not file.parent.is_dir():
+                raise AssayError(_NOT_SHARED.format(_shown(target)))
+            # Spark may run a task twice, even at once.
+            attempt = file.with_name(f".{getattr(TaskContext.get(), 'taskAttemptId', int)()}-{file.name}")
+            try:
+                write(frames, attempt)
+                attempt.replace(file)
+            except OSError as error:
+                raise AssayError(
+                    f"cannot write {target.name}: {error.strerror or error}. Nothing was replaced."
+                ) from None
+            finally:
+                attempt.unlink(missing_ok=True)
+            return pl.DataFrame({"file": [file.name]})
+
+        def work(batches: Iterator[pa.RecordBatch]) -> Iterator[pl.DataFrame]:
+            if not in_folder:
+                frames = (rows for record in records(batches) if (rows := load(record)).height)
+                yield written(chain([next(frames, nothing)], frames), target)
+                return
+            for record in records(batches):
+                if (rows := load(record)).height:
+                    yield written([rows], target / f"part-{record['part']:06d}{ending}")
+
+        if in_folder:
+            target.mkdir()
+        frame = self.frame if in_folder else self.frame.repartition(1).sortWithinPartitions("part")
+        names = collected(mapped(frame, work, {"file": pl.String()}))["file"]
+        if names.is_empty():
+            write([nothing], target / f"part-000000{ending}" if in_folder else target)
+        elif not all((target / name if in_folder else target).exists() for name in names):
+            raise AssayError(_NOT_SHARED.format(_shown(target)))
+
+    def native(self) -> DataFrame:
+        """A Spark DataFrame of the columns that users see, in order."""
+        load, names = self.load, [name for name in self.nothing.columns if not name.startswith(HIDDEN)]
+
+        def shown(rows: pl.DataFrame) -> pl.DataFrame:
+            return crossing(rows[names], exact=False)
+
+        frame = mapped(self._ordered(), lambda got: (shown(load(r)) for r in records(got)), shown(self.nothing).schema)
+        return frame.toDF(*map(plain, names))
+
+
+def sent(frame: pl.DataFrame, session: SparkSession) -> DataFrame:
+    """A small result on the driver as a Spark DataFrame."""
+    cells = crossing(guard(frame), exact=False)
+    schema = spark_schema(cells.schema)
+    arrow = cells.to_arrow(compat_level=pl.CompatLevel.oldest()).cast(arrow_schema(schema))
+    return session.createDataFrame(arrow, schema).toDF(*frame.columns)
+
+
+def _shown(temporary: Path) -> Path:
+    """The user's folder, above the hidden one in which a write is prepared."""
+    return next((folder.parent for folder in temporary.parents if folder.suffix == ".partial"), temporary.parent)
