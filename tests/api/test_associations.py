@@ -113,3 +113,47 @@ def test_the_subgroups_command(cli, folder, target, measure):
     result = cli("subgroups", "t.csv", "--target", target, "--report", "r.html", "--json")
     page = (folder / "r.html").read_text()
     assert json.loads(result.stdout)["rows"] and "Subgroups against the whole" in page and measure in page
+
+
+TEA = {("tea",): 3, ("jam",): 2, ("jam", "tea"): 2}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"tea,jam"\n"jam,tea"\ntea\n',
+        "{tea,jam}\n{jam,tea}\n{tea}\n",
+        "['tea', 'jam']\n['jam', 'tea']\n['tea']\n",
+        '["tea", "jam"]\n["jam", "tea"]\n["tea"]\n',
+        """"['tea', 'jam']"\n"['jam', 'tea']"\n['tea']\n""",
+    ],
+)
+def test_what_encloses_a_whole_basket_is_no_part_of_an_item(folder, text):
+    (folder / "b.csv").write_text(text)
+    assert counts("b.csv", baskets=True) == TEA
+
+
+def test_a_cell_may_list_the_items_of_its_basket(folder):
+    (folder / "b.csv").write_text('order,items\n1,"tea, jam"\n2,"jam,tea"\n3,tea\n4,\n')
+    assert counts("b.csv", basket_column="order", item_column="items") == TEA
+    (folder / "b.csv").write_text('order,items\n1,"tea, jam"\n2,"jam,tea"\n3,tea\n')
+    with pytest.raises(AssayError, match="--item-column"):
+        counts("b.csv", baskets=True)
+
+
+def test_words_that_differ_in_case_are_one_item_but_codes_are_not(folder):
+    (folder / "b.csv").write_text("tea,Jam\njam,tea,jam\nTEA\n")
+    with pytest.warns(AssayWarning, match="TEA"):
+        assert counts("b.csv", baskets=True) == TEA
+    (folder / "b.csv").write_text("a,A\n")
+    assert len(counts("b.csv", baskets=True)) == len(counts([["tea", "Tea"]])) == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [("a,b,c\n1,0,0\n0,1,1\n", "--absent 0"), ("x,y\ntea,jam\njam,tea\ntea,\n", "--baskets")],
+)
+def test_baskets_that_are_read_as_a_table_get_advice(folder, text, advice):
+    (folder / "b.csv").write_text(text)
+    with pytest.warns(AssayWarning, match=advice):
+        counts("b.csv")

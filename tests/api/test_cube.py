@@ -218,3 +218,19 @@ def test_whatever_is_offered_can_be_used():
     for dimension in view.offered_dimensions:
         assert view.by(dimension).frame["count"].sum() == 300
     assert view.measure(*view.offered_measures).frame.width == 1 + 3 * 5
+
+
+@pytest.mark.parametrize("names", [["Jan", "Feb", "April", None], ["mon", "Tuesday", "Fri"], ["Ann", "Jan", "Zoe"]])
+def test_months_and_weekdays_by_name_are_in_calendar_order(names):
+    assert assay.cube(pl.DataFrame({"when": names[::-1]}), by="when")["when"].to_list() == names
+
+
+def test_a_dash_after_a_currency_is_the_zero_of_accounting(folder):
+    (folder / "t.csv").write_text('k,usd,eur\na,"$ 1,200.00","1.200,00 €"\nb,$ -   ,-   €\nc,,\n')
+    assert assay.cube("t.csv", measure=["avg(usd)", "avg(eur)"]).rows() == [(600, 600)]
+
+
+@pytest.mark.parametrize(("where", "advice"), [("amount = NULL", "IS NULL"), ("amount > 1 & amount < 5", "AND")])
+def test_habits_from_other_languages_get_advice(where, advice):
+    with pytest.raises(assay.AssayError, match=advice):
+        assay.cube(sales(), where=where)

@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from assay.api.tables import parsed, read_table
-from assay.core.errors import AssayError, UsageError
+from assay.core.errors import AssayError, UsageError, warn
 from assay.core.schema import Schema
 from assay.io import Data, Loaded, Reading, ReadKeywords
 from assay.io.baskets import listed_baskets, read_baskets
@@ -68,12 +68,30 @@ def read_source(
         source = _read_lists(data, read)
     else:
         frame, schema = parsed(loaded := read_table(data, read), seed=seed)
+        if not absent and (hint := _other_form(frame)):
+            warn(f"{loaded.reading.source}: {hint}")
         nothing = [absent] if isinstance(absent, str) else absent
         found = from_table(frame, usable(schema, exclude), bins, nothing, loaded.reading.source)
         source = Source(found, loaded, np.arange(frame.height))
     if not len(source.baskets.names):
         raise AssayError(f"{source.baskets.source}: there are no items in it.")
     return source
+
+
+def _other_form(frame: pl.DataFrame) -> str | None:
+    """Advice for a table that looks like baskets, so that `column=value` is hardly what the user wants."""
+    top = frame.head(200)
+    if top.width > 2 and all(cells.dtype.is_integer() and cells.is_in([0, 1]).all() for cells in top):
+        return "every cell is 0 or 1, and each 0 is an item too. To count only what is present, give --absent 0."
+    if top.width < 2 or top.height < 3 or set(top.dtypes) != {pl.String}:
+        return None
+    rows = [[cell for cell in row if cell is not None] for row in top.rows()]
+    packed = all(
+        list(row[: len(own)]) == own == list(dict.fromkeys(own)) for row, own in zip(top.rows(), rows, strict=True)
+    )
+    if packed and len(set(map(len, rows))) > 1 and set(top[:, 0].drop_nulls()) & set(top[:, 1].drop_nulls()):
+        return "it was read as a table, with items column=value. If each line is a basket, give --baskets."
+    return None
 
 
 def _is_lists(data: Data) -> bool:
@@ -99,4 +117,6 @@ def _read_lists(data: Data, read: ReadKeywords) -> Source:
                 "Save the sheet as CSV, where every line is a basket."
             )
         return Source(from_cells(loaded.frame, loaded.reading.source), loaded, np.arange(loaded.frame.height))
-    return Source(from_lists(listed), Loaded(pl.DataFrame(), Schema([]), Reading(listed.source, "baskets")))
+    return Source(
+        from_lists(listed, exact=not in_file), Loaded(pl.DataFrame(), Schema([]), Reading(listed.source, "baskets"))
+    )

@@ -12,6 +12,7 @@ from assay.core.errors import located, warn
 from assay.core.names import ROW, plain, with_row_numbers
 from assay.core.schema import Schema
 from assay.core.wording import count
+from assay.evaluation.labels import MOST_CLASSES, classes_of, doubt_gaps
 from assay.io import Data, Loaded, ReadKeywords
 from assay.io.sources import check_output
 from assay.mining.budget import check_range
@@ -82,6 +83,10 @@ def rows_in(
 
 def _with_target(loaded: Loaded, target: str, seed: int) -> tuple[pl.DataFrame, Schema]:
     frame, schema = parsed(loaded, name := loaded.schema.find(target), seed)
+    if frame[name].dtype == pl.String and frame[name].n_unique() <= MOST_CLASSES:
+        labels, spelt = classes_of(frame[name], schema[name].levels)
+        frame = frame.with_columns(spelt)
+        doubt_gaps(name, labels)
     if gaps := frame[name].null_count():
         warn(f'{loaded.reading.source}: left out {count(gaps, "row")} with no value in "{plain(name)}".')
     return frame.with_columns(loaded.numbered[ROW]).drop_nulls(name), schema

@@ -10,7 +10,7 @@ import polars as pl
 
 from assay.algorithms.metrics import Floats
 from assay.algorithms.splits import Indexes
-from assay.core.errors import AssayError, UsageError, did_you_mean
+from assay.core.errors import AssayError, UsageError, did_you_mean, warn
 from assay.core.names import plain
 from assay.core.wording import listing, show
 
@@ -18,6 +18,7 @@ MOST_CLASSES = 1_000
 Costs = Mapping[Any, Any] | Sequence[str] | str
 """`{(true, predicted): cost}`, `{true: {predicted: cost}}`, or texts like "true:predicted=cost"."""
 _WORDS = ({"yes": 1, "y": 1, "no": 0, "n": 0}, {"true": 1, "t": 1, "false": 0, "f": 0}, {"1": 1, "0": 0})
+_GAPS = ("na", "n.a.", "nan")
 _BINARY = {word: truth for family in _WORDS for word, truth in family.items()}
 
 
@@ -44,6 +45,16 @@ def classes_of(values: pl.Series, levels: Sequence[object] | None = None) -> tup
             values, found = values.replace(found, spelt), list(commonest.values())
     place = {level: number for number, level in enumerate(levels or ())}
     return sorted(found, key=lambda label: (place.get(label, len(place)), label)), values
+
+
+def doubt_gaps(target: str, labels: Sequence[object]) -> None:
+    """Warn of a class such as "NA", which is a region in one file and a gap in the next."""
+    for label in labels:
+        if isinstance(label, str) and _folded(label) in _GAPS:
+            warn(
+                f'{show(label)} counts as a class of "{plain(target)}". If it stands for a gap, blank it first, with '
+                f"the step `{{step: mark_missing, columns: [{show(plain(target))}], values: [{show(label)}]}}`."
+            )
 
 
 def _spelling_keys(labels: list[str]) -> Sequence[object]:

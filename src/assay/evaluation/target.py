@@ -16,7 +16,7 @@ from assay.core.schema import Column
 from assay.core.step import Step
 from assay.core.wording import listing
 from assay.engines.local import LocalTable
-from assay.evaluation.labels import classes_of, coded
+from assay.evaluation.labels import classes_of, coded, doubt_gaps
 from assay.recipe.fitter import Fitter
 
 Task = Literal["classes", "numbers"]
@@ -63,6 +63,7 @@ class Target:
         labels = None
         if column.is_label:
             labels, values = classes_of(spelt := values, column.levels)
+            doubt_gaps(name, labels)
             if others := spelt.filter(spelt != values).unique().sort().to_list():
                 notes.append(f"Counted as other spellings of a class: {listing(others, 5)}.")
         else:

@@ -16,6 +16,7 @@ _SEPARATORS = "\t;,|"
 """In the order in which they win a tie: a comma is likelier inside an item than a tab or a semicolon is."""
 _QUOTED = r'"(?:[^"]|"")*"'
 _QUOTED_FIELD = re.compile(rf'(?<![^{_SEPARATORS}\n])"(?:[^"]|"")*+"(?![^{_SEPARATORS}\r\n])')
+_BRACKETED = r"^\[(.*)\]$|^\{(.*)\}$"
 _HEADING = re.compile(r"(?i)(?:item|product|article|column)(?:\(?s\)?|[ _]?\d+)")
 
 
@@ -38,9 +39,59 @@ def read_baskets(
     lines = lines.filter(lines != "")
     if len(lines) and (hint := re.fullmatch(r"sep=(.)", lines[0])):
         lines, delimiter = lines[1:], delimiter or hint[1]
+    if (inner := _unwrapped(lines, quoted)) is not lines:
+        lines, quoted = inner, True
     separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(delimiter or "", delimiter) or _separator(lines, quoted)
     if len(separator) != 1:
         raise UsageError(f'--delimiter is one character, "tab" or "space", not "{separator}".')
+    items, lengths = _items(lines, separator, quoted)
+    lengths = lengths.filter(lengths > 0)
+    if header_row is None and len(lengths) > 1 and _is_heading(items[: lengths[0]], items[lengths[0] :]):
+        warn(f'{source}: the first line ("{items[0]}"...) was taken as a header. Use --no-header if it is a basket.')
+        items, lengths = items[lengths[0] :], lengths[1:]
+    if quoted and _is_keyed(items, lengths):
+        raise AssayError(
+            f"{source}: each line has a key and then a list of items. "
+            "Name those two columns with --basket-column and --item-column, in place of --baskets."
+        )
+    return Listed(items, lengths, source)
+
+
+def _unwrapped(lines: pl.Series, quoted: bool) -> pl.Series:
+    """The lines without what encloses each whole: the quotes of a table of one column, or the brackets of a list."""
+
+    def all_like(pattern: str) -> bool:  # Nearly every file is dismissed by its last line.
+        return len(lines) > 0 and all(part.str.contains(pattern).all() for part in (lines.tail(1), lines))
+
+    if quoted and all_like(rf'^(?:{_QUOTED}|[^",;|\t]*)$') and _hold_lists(lines):
+        lines = lines.str.replace(r'^"(.*)"$', "$1").str.replace_all('""', '"', literal=True)
+    return _unbracketed(lines) if all_like(_BRACKETED) else lines
+
+
+def _unbracketed(lists: pl.Series) -> pl.Series:
+    """`{a,b}` as R writes a set, and `['a', 'b']` as Python writes a list, without brackets and apostrophes."""
+    bare = lists.str.replace(_BRACKETED, "$1$2")
+    return bare.str.replace_all(r"(^|, ?)'([^'\"]*)'", '$1"$2"').zip_with(bare != lists, lists)
+
+
+def _hold_lists(texts: pl.Series) -> bool:
+    return bool(2 * texts.str.contains("[,;|]").sum() >= len(texts) > 1)
+
+
+def _is_keyed(items: pl.Series, lengths: pl.Series) -> bool:
+    return bool((lengths == 2).all() and items[::2].is_unique().all()) and _hold_lists(items[1::2])
+
+
+def split_lists(cells: pl.Series, source: str) -> Listed | None:
+    """A basket from each cell of text, if most of them hold several items."""
+    if cells.dtype != pl.String or not _hold_lists(cells.drop_nulls()):
+        return None
+    lines = _unbracketed(cells.fill_null("").str.strip_chars())
+    return Listed(*_items(lines, _separator(lines, True), True), source)
+
+
+def _items(lines: pl.Series, separator: str, quoted: bool) -> tuple[pl.Series, pl.Series]:
+    """All items in turn, and how many each line has."""
     fields = _split(lines, separator, quoted)
     items = fields.explode().str.strip_chars()
     if quoted:
@@ -49,12 +100,7 @@ def read_baskets(
         items = items.to_frame().select(pl.coalesce(inside, text)).to_series()
     present = items != ""
     ends = present.cum_sum().gather(fields.list.len().cum_sum() - 1).cast(pl.Int64)
-    items, lengths = items.filter(present), ends - ends.shift(1, fill_value=0)
-    lengths = lengths.filter(lengths > 0)
-    if header_row is None and len(lengths) > 1 and _is_heading(items[: lengths[0]], items[lengths[0] :]):
-        warn(f'{source}: the first line ("{items[0]}"...) was taken as a header. Use --no-header if it is a basket.')
-        items, lengths = items[lengths[0] :], lengths[1:]
-    return Listed(items, lengths, source)
+    return items.filter(present), ends - ends.shift(1, fill_value=0)
 
 
 def _separator(lines: pl.Series, quoted: bool) -> str:

@@ -11,9 +11,10 @@ from assay.algorithms.lists import Codes, Lists
 from assay.core.conditions import value_text
 from assay.core.errors import AssayError, did_you_mean, warn
 from assay.core.names import loose, plain
+from assay.core.notation.tidying import usual_spellings
 from assay.core.schema import Column
 from assay.core.wording import count, listing, show
-from assay.io.baskets import Listed
+from assay.io.baskets import Listed, split_lists
 from assay.mining.coded_columns import CodedColumn, binned, encoded, labelled
 
 _BINS = 4
@@ -53,10 +54,27 @@ class Baskets:
         raise AssayError(f"the item {show(text)} is not in {self.source}.{hint}")
 
 
-def from_lists(listed: Listed) -> Baskets:
+def from_lists(listed: Listed, *, exact: bool = False) -> Baskets:
+    """Unless `exact`, words that differ only in case are one item."""
     names, codes = encoded(_as_items(listed.items))
+    if not exact and names.dtype == pl.String:
+        names, codes = _cases_merged(names, codes, listed.source)
     lists = Lists.of(listed.lengths.to_numpy(), codes + 1).recoded(np.arange(-1, len(names)))
     return Baskets(names, lists, listed.source)
+
+
+def _cases_merged(names: pl.Series, codes: Codes, source: str) -> tuple[pl.Series, Codes]:
+    """Each word under its commonest spelling. In codes such as `a`, `Aa` or `x7Kq`, case may count."""
+    keys = names.str.to_lowercase()
+    merging = keys.is_duplicated() & keys.str.contains(r"(?:^|\s)\p{L}{3,}(?:\s|$)")
+    if not merging.any():
+        return names, codes
+    tally = pl.DataFrame({"value": names, "count": np.bincount(codes + 1, minlength=len(names) + 1)[1:]})
+    usual = usual_spellings(tally.filter(merging))
+    spelt = keys.replace(usual["key"], usual["value"]).zip_with(merging, names)
+    warn(f"{source}: counted as other spellings of an item: {listing(names.filter(names != spelt))}.")
+    names, places = encoded(spelt)
+    return names, np.append(places, np.int32(-1))[codes]
 
 
 def _as_items(values: pl.Series) -> pl.Series:
@@ -73,11 +91,16 @@ def _trimmed(values: pl.Series) -> pl.Series:
 
 
 def from_long(keys: pl.Series, items: pl.Series, source: str) -> tuple[Baskets, Codes]:
-    """Baskets from a row for each item, and the number of each row's basket. A row with no basket is left out."""
+    """Baskets from a row for each item, and the number of each row's basket. A row with no basket is left out.
+
+    If no basket has a second row, a cell may list all of its items.
+    """
     labels, numbers = encoded(_trimmed(_as_items(keys)))
     if homeless := int((numbers < 0).sum()):
         warn(f'{source}: left out {count(homeless, "row")} with nothing in column "{plain(keys.name)}".')
     order = pl.Series(numbers).arg_sort()[homeless:]
+    if len(labels) == len(order) and (listed := split_lists(items.gather(order), source)):
+        return from_lists(listed), numbers
     lengths = pl.Series(np.bincount(numbers + 1, minlength=len(labels) + 1)[1:])
     return from_lists(Listed(_trimmed(items.gather(order)), lengths, source)), numbers
 

@@ -11,6 +11,11 @@ from assay.core.schema import Column, Schema
 
 Formula = Callable[[pl.Expr], pl.Expr]
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_MONTHS = "january february march april may june july august september october november december"
+_NAMED = [
+    {spelt: place for place, name in enumerate(names) for spelt in (name, name[:3])}
+    for names in (_MONTHS.split(), [day.lower() for day in _WEEKDAYS])
+]
 
 
 def _numbered(mark: str, digits: int) -> Formula:
@@ -77,6 +82,10 @@ class Axis:
     def order(self, key: pl.Expr, schema: Schema) -> list[pl.Expr]:
         """What to sort keys by: declared levels in their order, then the other values."""
         levels = None if self.level else schema[self.column].levels
+        if not levels and not self.level and schema[self.column].dtype == pl.String:
+            # Names of months or weekdays go in calendar order, if that is all there is.
+            places = [key.str.to_lowercase().replace_strict(names, default=None) for names in _NAMED]
+            return [*(pl.when((place.is_null() == key.is_null()).all()).then(place) for place in places), key]
         if not levels or schema[self.column].dtype == pl.Null:
             return [key]
         return [key.replace_strict(levels, range(len(levels)), default=None), key]

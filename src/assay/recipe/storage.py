@@ -181,10 +181,14 @@ def load(path: Path) -> Fitted:
     """Read a fitted recipe from its folder, or from its `fitted.json`."""
     with reading_whole(path):
         file = path / FITTED if path.is_dir() else path
-        if not file.is_file():
+        if not file.is_file() or file.suffix.lower() != ".json":
+            near = [run for run in (path.parent, path.parent / f"{path.stem}.assay") if (run / FITTED).is_file()]
             raise AssayError(
-                f"{path} holds no fitted recipe. Give the run folder that `assay prepare` wrote (NAME.assay)."
+                f"{path} holds no fitted recipe. "
+                f"Give the run folder that `assay prepare` wrote ({near[-1] if near else 'NAME.assay'})."
             )
         document = read_json(file)
+        if isinstance(document, dict) and document.get("kind") == "rule model":
+            raise AssayError(f"{path} is a rule model, not a fitted recipe. Use it with `assay predict`.")
         with located(str(file)):
             return from_document(document, FolderShelf(file.parent))

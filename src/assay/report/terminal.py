@@ -70,5 +70,7 @@ def _grid(grid: Grid, width: int) -> Iterator[RenderableType]:
     if grid.caption:
         yield Styled(harmless(grid.caption), "bold")
     yield table
-    if grid.frame.height > grid.most or len(shown) < grid.frame.width:
+    if grid.frame.is_empty():
+        yield Styled("No rows.", "dim")
+    elif grid.frame.height > grid.most or len(shown) < grid.frame.width:
         yield Styled(f"{count(grid.frame.height, 'row')} × {count(grid.frame.width, 'column')} in all", "dim")

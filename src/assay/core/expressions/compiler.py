@@ -136,6 +136,10 @@ class Compiler:
                 return ~self._term(node.this).condition()
             case exp.Is(expression=exp.Null()):
                 return self._term(node.this).expr.is_null()
+            case exp.EQ(expression=exp.Null()) | exp.NEQ(expression=exp.Null()):
+                raise AssayError("a comparison with NULL is never true. Write IS NULL or IS NOT NULL.")
+            case exp.BitwiseAnd() | exp.BitwiseOr():
+                raise AssayError("conditions are joined by AND and OR, not by & and |.")
             case exp.Pow(this=exp.Neg()):
                 raise AssayError("-x ^ y can be read in two ways. Write -(x ^ y) or (-x) ^ y.")
             case exp.Add(expression=exp.Interval()) | exp.Sub(expression=exp.Interval()):

@@ -21,7 +21,7 @@ Type = Literal["a number", "text", "true or false", "a date", "a time of day", "
 _ADVICE: dict[tuple[Type, Type], str] = {
     ("text", "a number"): " Parse the column first with parse_number, or use CAST(... AS DOUBLE).",
     ("text", "a date"): " Parse the column first with parse_date.",
-    ("a number", "text"): " Put a constant in single quotes, or use CAST(... AS TEXT).",
+    ("a number", "text"): " Put a constant in single quotes, or parse the text first with parse_number.",
     ("a number", "a date"): " Write a date in quotes, like '2024-01-31', or take a part of it, like year(...).",
     ("a date", "a number"): " Subtract another date from it, or take a part of it, like year(...).",
     ("a number", "true or false"): " Compare it with something, like x > 0.",

@@ -22,6 +22,8 @@ _VALID = {
     for mark, group, more in ((".", ",", _LAKHS), (",", ".", ""))
 }
 _INFINITY = "9e+99999"
+_ACCOUNTING_ZERO = r"^([$€£¥₹]) *-$|^- *([$€£¥₹])$"
+"""A spreadsheet's accounting format shows 0 so, and a gap as nothing."""
 _POINT_MONEY = ("$", "£", "¥", "₹")
 _MARKS: tuple[Mark, ...] = (".", ",")
 
@@ -211,6 +213,7 @@ def quantities(text: pl.Series, mark: Mark) -> pl.DataFrame:
 def _parts(text: pl.Series) -> pl.DataFrame:
     """The fields of each text's `Affix`, and its `digits`. A column has few affixes, so Python can read them."""
     text = narrowed(text).str.strip_chars().str.replace(r"^([-+]?)(?i:inf|infinity)$", f"${{1}}{_INFINITY}")
+    text = text.str.replace(_ACCOUNTING_ZERO, "${1}0${2}")
     parts = described(text.str.replace(_DIGITS, "0"), read_affix, FIELDS).with_columns(digits=text)
     digits, lead = pl.col("digits"), pl.col("lead")
     inner = digits.str.slice(lead, digits.str.len_chars() - lead - pl.col("tail"))
