@@ -234,3 +234,9 @@ def test_a_dash_after_a_currency_is_the_zero_of_accounting(folder):
 def test_habits_from_other_languages_get_advice(where, advice):
     with pytest.raises(assay.AssayError, match=advice):
         assay.cube(sales(), where=where)
+
+
+def test_a_first_view_passes_over_a_column_that_is_nearly_constant():
+    table = SALES.select(pl.Series("note", ["a", "b"] + [None] * 298), pl.lit(None).alias("empty"), "item")
+    assert Cube(table).overview().dimensions == ["item"]
+    assert Cube(table.clear()).overview().frame.rows() == [(0,)]

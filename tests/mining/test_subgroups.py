@@ -193,3 +193,9 @@ def test_bad_input(options, error, message):
     table = pl.DataFrame({"a": ["p", "q", "p"], "same": "k", "y": ["yes", "no", "no"]})
     with pytest.raises(error, match=message):
         assay.subgroups(table, **{"target": "y"} | options)
+
+
+def test_of_many_classes_a_stray_one_is_not_the_default():
+    table = pl.DataFrame({"x": range(100), "y": ["a"] * 69 + ["b"] * 30 + ["stray"]})
+    assert assay.subgroups(table, target="y")["target"][0] == "y = b"
+    assert assay.subgroups(table, target="y", value="stray")["target"][0] == "y = stray"

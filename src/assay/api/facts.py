@@ -68,8 +68,7 @@ class Facts:
     def dimensions(self) -> list[Axis]:
         """The axes that are worth offering, the best first."""
         table = self._typed(self.table.schema.names)
-        some = LocalTable.of(table.sample(_COUNTED), table.schema)
-        return dimensions_of(table.schema, some.distinct(table.schema.names), self.hierarchies)
+        return dimensions_of(table.schema, table.sample(_COUNTED), self.hierarchies)
 
     def column(self, name: str) -> Column:
         """A column as it is after parsing."""

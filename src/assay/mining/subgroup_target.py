@@ -14,6 +14,8 @@ from assay.core.schema import Column
 from assay.core.wording import listing, show
 
 _YES = ("yes", "y", "true", "t", "1", "positive")
+_FEWEST_ROWS = 20
+"""Of many classes, a rarer one is not the default: its subgroups would be single rows."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ def aim_of(values: pl.Series, column: Column, value: Any) -> Aim:
     if not (column.is_label or column.is_number):
         raise AssayError(f'the target "{name}" is a {column.kind} column. Choose one of classes or numbers.')
     counts = values.alias("class").value_counts().sort("count", "class")
+    if value is None and distinct > 2 and (counts["count"] >= _FEWEST_ROWS).sum() > 1:
+        counts = counts.filter(pl.col("count") >= _FEWEST_ROWS)
     chosen = _class(counts["class"].to_list(), value, name)
     return Aim(str(Condition(column.name, "=", chosen)), (values == chosen).cast(pl.Float64).to_numpy(), True)
 

@@ -1,6 +1,8 @@
 """What is worth offering as a dimension or a measure of a table, for someone who has not named any."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+
+import polars as pl
 
 from assay.core.expressions.parsing import as_written
 from assay.core.schema import Schema
@@ -8,14 +10,19 @@ from assay.olap.axes import Axis, calendar_of, is_dated
 
 _FEW_MEMBERS = 50
 _FEW_NUMBERS = 12
+_MOST_IN_ONE = 0.9
+"""A dimension with more of the rows in one member shows little."""
 _SUMMARIES = ("avg", "sum", "median", "min", "max")
 
 
-def dimensions_of(schema: Schema, distinct: Mapping[str, int], chains: Sequence[Sequence[str]]) -> list[Axis]:
+def dimensions_of(schema: Schema, rows: pl.DataFrame, chains: Sequence[Sequence[str]]) -> list[Axis]:
     """The best first: hierarchies, years, labels with few members, small counts; then finer levels and other labels."""
-    varied = [column for column in schema if distinct[column.name] > 1 and not column.dtype.is_nested()]
+    flat = [column for column in schema if rows[column.name].count() and not column.dtype.is_nested()]
+    sizes = {column.name: rows[column.name].unique_counts().sort(descending=True) for column in flat}
+    distinct = {name: len(counts) for name, counts in sizes.items()}
+    varied = [column for column in flat if distinct[column.name] > 1]
     labels = [column.name for column in sorted(varied, key=lambda c: c.role == "target") if column.is_label]
-    few = [name for name in labels if distinct[name] <= _FEW_MEMBERS]
+    few = [name for name in labels if distinct[name] <= _FEW_MEMBERS and sizes[name][0] <= _MOST_IN_ONE * rows.height]
     dated = [column for column in varied if is_dated(column)]
     counts = [c.name for c in varied if c.kind == "numeric" and distinct[c.name] <= _FEW_NUMBERS]
     axes = [

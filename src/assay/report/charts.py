@@ -32,7 +32,15 @@ def chart(title: str, traces: Sequence[Mapping[str, Any]], height: int = 300, **
         "plot_bgcolor": "rgba(0,0,0,0)",
         "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
         "showlegend": len(traces) > 1,
-        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"},
+        "legend": {
+            "orientation": "h",
+            "x": 0,
+            "y": 1,
+            "yanchor": "bottom",
+            "traceorder": "normal",
+            "itemsizing": "constant",
+        },
+        "modebar": {"remove": ["select2d", "lasso2d"]},
         "height": height,
     }
     names = ["xaxis", "yaxis", *(name for name in layout if name[1:].startswith("axis") and name[5:])]
@@ -73,14 +81,15 @@ def drawn(plot: Plot, height: int | None = None, **layout: Any) -> Chart:
             own = {"barmode": "stack", "shapes": [line | {"x0": mark, "x1": mark} for mark in plot.marks]}
             return chart(plot.title, traces, height or 240, **(own | layout))
         case Heat():
+            highest = max((value for row in plot.values for value in row if value is not None), default=0)
             trace = {
                 "type": "heatmap",
                 "z": [list(row) for row in plot.values],
                 "text": [[f"{label(row)} × {label(column)}" for column in plot.columns] for row in plot.rows],
-                "hovertemplate": "%{text}: %{z:.3~g}<extra></extra>",
+                "hovertemplate": "%{text}: %{z:,.3~f}<extra></extra>",
                 "colorscale": _DIVERGING if plot.signed else _SEQUENTIAL,
                 "colorbar": {"thickness": 10, "outlinewidth": 0},
-                **({"zmin": -1, "zmax": 1} if plot.signed else {"zmin": 0}),
+                **({"zmin": -1, "zmax": 1} if plot.signed else {"zmin": 0, "zmax": highest or 1}),
                 **({"texttemplate": "%{z:.2~f}"} if len(plot.columns) <= 12 else {}),
                 "xgap": 1,
                 "ygap": 1,

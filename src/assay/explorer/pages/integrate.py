@@ -53,7 +53,7 @@ class Integrate:
         with page.foot, box("line nowrap"):
             button("Use a plan", lambda: pick_file(self._load, YAML, "Use a saved plan"), "folder_open", quiet=True)
             button("Start over", self._forget, "restart_alt", quiet=True)
-        page.action("Merge", "join_inner", self._work, self._show)
+        page.action("Merge", "join_inner", self._work, self._show, idle='With two or more sources, press "Merge".')
         with page.main:
             self.review = Review(self.settings, self._decided)
         desk.watch(_NAME, self.review, self._follow)

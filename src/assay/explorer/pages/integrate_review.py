@@ -21,6 +21,7 @@ from assay.report.integration import changes_of
 
 _POLICIES = get_args(Policy)
 _OF_THE_PLAN = ("Columns", "Doubtful rows")
+_OF_THE_MERGE = ("Conflicts", "Unmatched rows", "Result")
 _MOST_POLICIES = 12
 _PLACE = f"{HIDDEN}place"
 
@@ -62,6 +63,8 @@ class Review(ui.element):
         with self._body.clear():
             if self._plan:
                 self._views[tab](self._plan)
+                if self._merge is None and tab in _OF_THE_MERGE:
+                    message("The rows appear here once the merge has run.")
 
     def _columns(self, plan: Plan) -> None:
         decisions = column_decisions(plan)
@@ -144,7 +147,7 @@ class Review(ui.element):
             )
             for column in dict.fromkeys([*plan.policies, *disputed[:_MOST_POLICIES]]):
                 select(
-                    f"But {column} by", _POLICIES, plan.policies.get(column), partial(settle, column), clearable=True
+                    f"Settle {column} by", _POLICIES, plan.policies.get(column), partial(settle, column), clearable=True
                 )
         if self._merge:
             message("Each line is a value that lost to the one kept.")

@@ -75,6 +75,7 @@ class Analysis:
         draw: Callable[[Any], object],
         *,
         target: Literal["classes", "any"] | None = None,
+        idle: str = "",
     ) -> None:
         """The button that runs. `work(options)` takes what it needs from the desk, and gives the job's function.
 
@@ -107,7 +108,7 @@ class Analysis:
         self.desk.watch("bench", notice, announce)
         announce()
         with self.main:
-            idle = f'Press "{text}". The options can stay as they are.'
+            idle = idle or f'Press "{text}". The options can stay as they are.'
             JobView(self.desk, self.name, draw, idle=lambda: empty(icon, idle), failed=self._blame)
 
     def unsaid(self, blocks: Sequence[Block]) -> list[Block]:
