@@ -22,6 +22,7 @@ from .api.split import split as split
 from .api.subgroups import subgroups as subgroups
 from .core.errors import AssayError as AssayError
 from .core.errors import AssayWarning as AssayWarning
+from .core.errors import StrictError as StrictError
 from .explorer.server import explore as explore
 from .flow.run import run as run
 from .recipe.fitted import Fitted as Fitted

@@ -1,5 +1,10 @@
 """What a newcomer gets wrong, or has in a file, gives the right result or says what to do."""
 
+import importlib
+import inspect
+import pkgutil
+from datetime import date
+
 import polars as pl
 import pytest
 
@@ -31,3 +36,62 @@ def test_subgroups_count_every_spelling_of_the_class():
 def test_a_class_that_may_be_a_gap_is_named(job):
     with pytest.warns(assay.AssayWarning, match='"NA" counts as a class'):
         job(TABLE.with_columns(left=pl.Series(["yes", "no", "no", "NA"] * 10)), target="left")
+
+
+def test_labels_that_differ_in_case_or_spacing_are_one_in_every_summary(folder):
+    (folder / "t.csv").write_text("city,n\nRome,1\nrome,2\nRome ,4\nRome,8\nOslo,16\n")
+    with pytest.warns(assay.AssayWarning, match="2 variants"):
+        assert assay.cube("t.csv", by="city", measure="sum(n)").rows() == [("Oslo", 16), ("Rome", 15)]
+    with pytest.warns(assay.AssayWarning, match="2 variants"):
+        assert assay.itemsets("t.csv", min_count=3).rows() == [(["city=Rome"], 4, 0.8)]
+
+
+def test_a_cube_says_why_amounts_are_still_text(folder):
+    (folder / "t.csv").write_text("sales\n$10\n$20\n$30\ntbc\n")
+    with pytest.warns(assay.AssayWarning, match="tbc"), pytest.raises(assay.AssayError, match="is text"):
+        assay.cube("t.csv", measure="sum(sales)")
+
+
+def test_strict_raises_after_writing(folder):
+    fitted = assay.prepare(pl.DataFrame({"n": ["$1", "$2"]}), strict=True).fitted
+    with pytest.raises(assay.StrictError) as raised:
+        assay.apply(fitted, pl.DataFrame({"n": ["$3", "lots"]}), "o.csv", strict=True, no_report=True)
+    assert raised.value.result.frame["n"].to_list() == [3, None]
+    assert (folder / "o.csv").exists()
+
+
+def test_sql_makes_a_model_print_so():
+    model = assay.rules(TABLE, target="left", method="oner", sql=True, dialect="standard")
+    assert str(model) == model.to_sql("standard")
+
+
+@pytest.mark.parametrize("other", ["12/25/85", "Dec 25, 1985"])
+def test_nobody_is_born_in_the_future(folder, other):
+    year = date.today().year + 3
+    (folder / "t.csv").write_text(f'dob,expires\n01/15/{year % 100},01/15/{year % 100}\n"{other}",12/25/85\n')
+    result = assay.prepare("t.csv")
+    assert result.frame.row(0) == (date(year - 100, 1, 15), date(year, 1, 15))
+    assert result.fitted.apply("t.csv").frame.equals(result.frame)
+
+
+def test_several_columns_in_one_name_get_advice():
+    with pytest.raises(assay.AssayError, match=r"\[age, left\]"):
+        assay.prepare(TABLE, recipe={"steps": [{"step": "impute_mode", "columns": "age, left"}]})
+
+
+def test_dates_that_stand_for_years_give_no_weekday():
+    yearly = TABLE.with_columns(made=pl.date(1950 + pl.col("age"), 1, 1))
+    assert not [name for name in assay.prepare(yearly, target="left").frame.columns if "weekday" in name]
+
+
+def test_each_function_takes_the_options_of_its_command():
+    import assay.cli.commands
+    from assay.api.basket_input import BasketKeywords
+    from assay.cli.app import _commands
+
+    for module in pkgutil.iter_modules(assay.cli.commands.__path__):
+        importlib.import_module(f"assay.cli.commands.{module.name}")
+    for name in _commands.keys() - {"steps", "explore"}:
+        typed, taken = (set(inspect.signature(f).parameters) for f in (_commands[name], getattr(assay, name)))
+        taken |= BasketKeywords.__optional_keys__ if name in ("itemsets", "associations") else set()
+        assert typed - taken <= {"file", "files", "read"}, name

@@ -55,6 +55,8 @@ def _useful_parts(column: Column, draft: Draft) -> tuple[Part, ...]:
         return tuple(possible)
     parts = draft.sample.select(part_of(pl.col(column.name), part).alias(part) for part in possible).drop_nulls()
     varied = [part for part in possible if part == possible[0] or parts[part].n_unique() > 1]
+    if "weekday" in varied and "day" not in varied:  # Dates that stand for months or years fall on any weekday.
+        varied.remove("weekday")
     if "month" in varied and parts["month"].n_unique() > 6:
         varied += ["season_sin", "season_cos"]
     if "hour" in varied and not _stands_alone("hour", draft):

@@ -10,8 +10,11 @@ from assay.advisor.values import advise_parses, recognise
 from assay.core.progress import task
 from assay.core.table import Table
 
-Depth = Literal["parse", "clean", "model"]
-"""How far to go. `parse` only reads notation and missing markers; the other two are the goals."""
+Depth = Literal["parse", "labels", "clean", "model"]
+"""How far to go. `parse` reads notation and missing markers, and `labels` also merges variants of case and spacing.
+
+The other two are the goals.
+"""
 
 
 def propose(
@@ -27,20 +30,20 @@ def propose(
 
     Without `suggest`, it skips the searches that never apply a step; without `replayed`, the steps for later files.
     """
-    draft = Draft(table, target, keep)
+    draft, mending = Draft(table, target, keep), depth in ("clean", "model")
     with task("Looking at the values"):
         advise_text(draft, variants=depth != "parse")
         # Numbers and dates are recognised before any repair, so that they are never respelt as labels.
         parses = recognise(draft)
-        if depth != "parse":
+        if mending:
             from assay.advisor.repairs import advise_repairs
 
             advise_repairs(draft, parses, suggest=suggest)
         advise_parses(draft, parses)
         advise_sentinels(draft)
-        if depth != "parse" and replayed:
+        if mending and replayed:
             advise_later_spellings(draft)
-    if depth != "parse":
+    if mending:
         with task("Looking at columns and rows"):
             _advise_table(draft, for_model=depth == "model", suggest=suggest)
     return draft

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 
 import polars as pl
 
@@ -11,7 +12,8 @@ from assay.advisor.draft import Draft
 from assay.advisor.verdicts import Verdict, judge
 from assay.core.findings import Finding
 from assay.core.names import plain
-from assay.core.notation.names import named_like_date
+from assay.core.notation.conventions import short_years
+from assay.core.notation.names import named_like_birth, named_like_date
 from assay.core.notation.units import known_unit
 from assay.core.schema import Column
 from assay.core.step import Step
@@ -58,6 +60,7 @@ def _may_parse(column: Column) -> bool:
 
 def advise_parses(draft: Draft, parses: Parses) -> None:
     """Parse the columns of which 95% parse in one sure way, and suggest it for the rest."""
+    _advise_births(draft)
     verdicts = {name: verdict for name, verdict in parses.verdicts.items() if name in draft.table.schema}
     for name in verdicts:
         _drop_remarks(draft, name, verdicts[name])
@@ -80,6 +83,15 @@ def advise_parses(draft: Draft, parses: Parses) -> None:
         propose(draft, step, [_finding(name, verdict) for name, verdict in group.items()], sure=not first.doubt)
 
 
+def _advise_births(draft: Draft) -> None:
+    """Reading lets two-digit years run into the future, where nobody was born."""
+    schema, year = draft.table.schema, date.today().year
+    short = [name for name in draft.table.conventions.short if name in schema and schema[name].role == "feature"]
+    if names := [name for name in short if named_like_birth(name) and schema[name].dtype.is_temporal()]:
+        reason = f"Dates of birth lie in the past, so two-digit years are {short_years(year)}: {listing(names)}."
+        draft.apply(step_from_spec({"step": "parse_date", "columns": names, "last_year": year, "reason": reason}))
+
+
 def propose(draft: Draft, step: Step, findings: Sequence[Finding], *, sure: bool) -> None:
     """Apply or suggest a step on many columns, with a reason that tells of the first few."""
     more = f" Likewise in {count(len(findings) - _TOLD, 'more column')}." if len(findings) > _TOLD else ""
@@ -99,6 +111,7 @@ def _finding(name: str, verdict: Verdict) -> Finding:
     parsed, values, unparsed = verdict.parsed, verdict.values, verdict.unparsed
     examples = verdict.texts["value"].filter(verdict.texts["parsed"]).head(2)
     share = f"All {count(values, 'value')}" if parsed == values else f"{parsed:,} of {count(values, 'value')}"
+    share = "The values" if parsed == values == 1 else share
     message = f'{share} in "{plain(name)}" are {verdict.what}, such as {listing(examples)}.'
     if unparsed:
         message += f" The step blanks the other {values - parsed:,}: {listing(unparsed)}."

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from datetime import date
 from itertools import islice
 from typing import Any
 
@@ -13,7 +14,13 @@ from assay.core.notation.dates import DateEvidence, DatePlan, settle_order, surv
 from assay.core.notation.days import looks_like_day, read_day
 from assay.core.notation.measures import looks_like_measure, survey_units, terms_of
 from assay.core.notation.missing import is_marker, without_markers
-from assay.core.notation.names import named_like_code, named_like_date, named_like_span, named_like_time
+from assay.core.notation.names import (
+    named_like_birth,
+    named_like_code,
+    named_like_date,
+    named_like_span,
+    named_like_time,
+)
 from assay.core.notation.numbers import (
     NumberEvidence,
     NumberPlan,
@@ -146,19 +153,24 @@ def _dates(name: str, texts: pl.DataFrame, evidence: DateEvidence, file: Convent
         found = [to_dates(values, DatePlan(o, pl.Date(), file.last_year)).is_not_null().alias(o) for o in orders]
         return pl.DataFrame(found).select(pl.any_horizontal(pl.all())).to_series() | with_form(values, "placeholder")
 
+    century = {"last_year": date.today().year} if counts["short"] and named_like_birth(name) else {}
     what = "dates" + (f", {ORDER_NAMES[order]}" if order and order != "any" else "")
     what += ", each in the only order that it can have" if order == "any" and counts["ordered"] else ""
-    what += f", with two-digit years read as {short_years(file.last_year)}" if counts["short"] else ""
+    what += (
+        f", with two-digit years read as {short_years(century.get('last_year', file.last_year))}"
+        if counts["short"]
+        else ""
+    )
     what += ", some being Excel serials" if 0 < counts["serial"] < counts["dates"] else ""
     what += f", to the {evidence.precision}" if evidence.precision else ""
-    verdict = Verdict(
-        "parse_date", what, texts.with_columns(parsed=readable(order) if order else readable(*ORDER_NAMES))
-    )
+    parsed = readable(order) if order else readable(*ORDER_NAMES)
+    verdict = Verdict("parse_date", what, texts.with_columns(parsed=parsed), parameters=century)
     if order is None:
         both = counts["dmy"] and counts["mdy"]
         cause = "Some are day first and some month first" if both else "They can be read in more than one order"
         doubt = f"{cause}, so they stay as typed. Check `order` and enable the step, or pass --date-order."
-        return replace(verdict, doubt=doubt, parameters={"order": "mdy" if counts["mdy"] > counts["dmy"] else "dmy"})
+        likelier = "mdy" if counts["mdy"] > counts["dmy"] else "dmy"
+        return replace(verdict, doubt=doubt, parameters={"order": likelier, **century})
     if 0 < counts["zoned"] < counts["dates"]:
         return replace(verdict, doubt="Only some have a time zone; the step would take the rest as UTC.")
     if not (counts["written"] or counts["digits"] or counts["month"]):

@@ -19,6 +19,7 @@ def apply(
     output: Output = None,
     *,
     drop_rejects: bool = False,
+    strict: bool = False,
     no_report: bool = False,
     memory_limit: int | str | None = None,
     engine: Engine | None = None,
@@ -34,4 +35,6 @@ def apply(
     outcome = Outcome(fitted, fitted.run(source, drop_rejects=drop_rejects), replayed=True)
     if output is not None:
         write_run(outcome, output, report=not no_report)
+    if strict:
+        outcome.check_strictly()
     return outcome

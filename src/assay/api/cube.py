@@ -221,6 +221,7 @@ def cube(
     measure: Measures = (),
     where: Texts | None = None,
     totals: Totals = False,
+    all_totals: bool = False,
     pivot: str | None = None,
     hierarchy: Declared = (),
     memory_limit: int | str | None = None,
@@ -236,7 +237,7 @@ def cube(
     """
     check_table_output(output, data, read)
     view = Cube(data, by, measure, hierarchy=hierarchy, memory_limit=memory_limit, engine=engine, master=master, **read)
-    view = view.where(*_texts(where)).pivot(pivot).totals(totals)
+    view = view.where(*_texts(where)).pivot(pivot).totals("all" if all_totals else totals)
     cells = deliver(view.frame, output, data, view._facts.loaded)
     if not is_spark_frame(data):
         return cells

@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from assay.api.result import Result
+from assay.core.errors import StrictError
 from assay.core.findings import Finding
 from assay.core.log import Notice
 from assay.core.wording import count
@@ -58,6 +59,10 @@ class Outcome(Result):
     def set_aside(self) -> bool:
         """Whether a row was malformed or failed a quality step, or a value could not be read: what `--strict` asks."""
         return self.applied.faulty_rows > 0 or any(notice.kind == "blanked" for notice in self.notices)
+
+    def check_strictly(self) -> None:
+        if self.set_aside:
+            raise StrictError("a row was set aside, or a value could not be read. See `rejects` and `changes`.", self)
 
     def brief(self) -> list[Block]:
         applied, source, steps = self.applied, self.applied.source, self.fitted.steps

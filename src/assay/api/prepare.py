@@ -25,6 +25,7 @@ def prepare(
     goal: Goal | None = None,
     recipe: Any = None,
     keep: Collection[str] = (),
+    strict: bool = False,
     no_report: bool = False,
     memory_limit: int | str | None = None,
     engine: Engine | None = None,
@@ -54,6 +55,8 @@ def prepare(
         outcome = Outcome(*fit(replace(given, target=target or given.target, goal=goal or given.goal), source))
     if output is not None:
         write_run(outcome, output, report=not no_report)
+    if strict:
+        outcome.check_strictly()
     return outcome
 
 

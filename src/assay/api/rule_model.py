@@ -42,6 +42,11 @@ class Rules(Result):
     """The training file, which `save` will not replace."""
     training: pl.DataFrame | None = None
     """The cleaned rows that the rules were learned from, with `ROW`. They are not saved."""
+    shown_as: Dialect | None = None
+    """If set, printing the model gives its SQL."""
+
+    def __str__(self) -> str:
+        return repr(self) if self.shown_as is None else self.to_sql(self.shown_as)
 
     @property
     def rules(self) -> list[LearnedRule]:

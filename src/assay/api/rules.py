@@ -9,11 +9,12 @@ import polars as pl
 
 from assay.api.rule_model import Rules, load_model
 from assay.api.tables import Frame, Output, check_table_output, deliver, read_table
+from assay.core.conditions import Dialect
 from assay.core.errors import UsageError, warn
 from assay.core.names import plain
 from assay.core.schema import Schema
 from assay.core.table import Table
-from assay.evaluation.labels import Costs, classes_of, cost_matrix
+from assay.evaluation.labels import Costs, classes_of, cost_matrix, doubt_gaps
 from assay.io import Data, Loaded, ReadKeywords
 from assay.io.database.address import Address, is_database
 from assay.io.sources import check_output
@@ -41,6 +42,8 @@ def rules(
     max_rules: int | None = None,
     min_coverage: int | None = None,
     save: Output = None,
+    sql: bool = False,
+    dialect: Dialect = "sqlite",
     report: Output = None,
     seed: int = 0,
     **read: Unpack[ReadKeywords],
@@ -66,6 +69,7 @@ def rules(
         warn(f'{loaded.reading.source}: column "{plain(notice.column)}": {notice}.')
     column = classes_target(schema)
     classes, labels = classes_of(frame[column.name], column.levels)
+    doubt_gaps(column.name, classes)
     respelt, frame = int((labels != frame[column.name]).sum()), frame.with_columns(labels)
     model = learn(frame, schema, with_costs(options, cost, classes), seed)
     fitted = Fitted.of(fitter, given or Recipe(goal="clean"), loaded.reading, baseline=False)
@@ -76,7 +80,7 @@ def rules(
     source = Path(file).absolute() if isinstance(file, str | PathLike) else None
     record = _record(model, frame, schema, loaded, respelt)
     training = frame if record.weight is None else frame.filter(pl.col(record.weight) > 0)
-    result = Rules(model, fitted, record, source, training)
+    result = Rules(model, fitted, record, source, training, dialect if sql else None)
     if save is not None:
         result.save(save)
     if report is not None:

@@ -11,6 +11,7 @@ import polars as pl
 
 from assay.api.result import Result
 from assay.core.errors import AssayError, warn
+from assay.core.findings import Finding
 from assay.core.names import ROW, unguard
 from assay.core.remote import Remote
 from assay.core.schema import Schema
@@ -49,7 +50,7 @@ def warn_of_malformed(source: str, malformed: pl.DataFrame, total: int = 0) -> N
 def parsed(
     loaded: Loaded, target: str | None = None, seed: int = 0, about: Collection[str] | None = None
 ) -> tuple[pl.DataFrame, Schema]:
-    """The table with amounts, dates and missing markers parsed, but no value mended.
+    """The table with amounts, dates and missing markers parsed and each label spelt one way, but no value mended.
 
     Cells that this blanks get a warning, if they are in the columns that it is `about`.
     """
@@ -62,8 +63,14 @@ def parsed_table(table: Table, target: str | None = None, about: Collection[str]
     """`parsed` on any engine."""
     from assay.advisor.propose import propose
 
-    draft = propose(table, target, "parse")
-    marked = [(f.columns, f.message) for f in draft.findings if f.status == "applied" and f.step == "mark_missing"]
+    draft = propose(table, target, "labels")
+
+    def worth_telling(finding: Finding) -> bool:
+        if finding.status == "applied":
+            return finding.step in ("mark_missing", "clean_text")
+        return about is not None and finding.kind == "unparsed"  # It says why a column of amounts is still text.
+
+    marked = [(finding.columns, finding.message) for finding in filter(worth_telling, draft.findings)]
     blanked = [((n.column,), f'column "{n.column}": {n}.') for n in draft.table.log.notices]
     for columns, message in [*marked, *blanked]:
         if about is None or set(columns) & set(about):

@@ -15,7 +15,7 @@ from rich.console import Console
 
 from assay.api.result import Result
 from assay.api.tables import Top, wrote
-from assay.core.errors import AssayError, AssayWarning, UsageError
+from assay.core.errors import AssayError, AssayWarning, StrictError, UsageError
 from assay.core.progress import Task, listening
 from assay.io.database.address import shown, without_passwords
 from assay.recipe.sources import is_spark_frame
@@ -30,7 +30,10 @@ def run_command(function: Callable[..., Any], options: dict[str, Any], as_json: 
             warnings.simplefilter("always", AssayWarning)
             tell_once = cache(partial(_tell, "Warning"))
             warnings.showwarning = lambda message, *_, **__: tell_once(str(message))
-            result = function(**options)
+            try:
+                result, code = function(**options), 0
+            except StrictError as error:
+                result, code = error.result, 3
             top = Top.of(result) if is_spark_frame(result) else result
         _show(top, options.get("output") and shown(options["output"]), as_json)
     except AssayError as error:
@@ -42,7 +45,7 @@ def run_command(function: Callable[..., Any], options: dict[str, Any], as_json: 
     except KeyboardInterrupt:
         _tell("Stopped", "nothing was left half written.")
         return 130
-    return 3 if options.get("strict") and result.set_aside else 0
+    return code
 
 
 def _tell(what: str, message: object) -> None:

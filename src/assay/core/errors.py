@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from difflib import get_close_matches
 from types import ModuleType
+from typing import Any
 
 
 class AssayError(ValueError):
@@ -15,6 +16,14 @@ class AssayError(ValueError):
 
 class UsageError(AssayError):
     """Options that are out of range or do not go together."""
+
+
+class StrictError(AssayError):
+    """With `strict`, a row was set aside or a value could not be read. `result` is whole, and has been written."""
+
+    def __init__(self, message: str, result: Any = None) -> None:
+        super().__init__(message)
+        self.result = result
 
 
 class Cancelled(BaseException):

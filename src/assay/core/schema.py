@@ -91,6 +91,8 @@ class Schema:
     def __getitem__(self, name: str) -> Column:
         if name not in self._columns:
             hint = did_you_mean(plain(name), map(plain, self._columns))
+            if "," in name and all(part.strip() in self._columns for part in name.split(",")):
+                hint = f" Name each by itself: repeat the option, or in a recipe write [{plain(name)}]."
             raise AssayError(f'column "{plain(name)}" is not in {self.source}.{hint}')
         return self._columns[name]
 

@@ -37,7 +37,8 @@ def cube(
     return assay.cube(
         file,
         output,
-        totals="all" if all_totals else totals,
+        totals=totals,
+        all_totals=all_totals,
         memory_limit=memory_limit,
         engine=engine,
         master=master,

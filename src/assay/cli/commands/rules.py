@@ -56,10 +56,12 @@ def rules(
         min_coverage=min_coverage,
         recipe=recipe,
         save=save,
+        sql=sql,
+        dialect=dialect,
         report=report,
         **read,
     )
-    return model.to_sql(dialect) if sql else model
+    return str(model) if sql else model
 
 
 @command

@@ -33,6 +33,10 @@ def named_like_date(name: str) -> bool:
     return not _DATES.isdisjoint(words) or (len(words) == 1 and words <= _DATES_ALONE)
 
 
+def named_like_birth(name: str) -> bool:
+    return not {"dob", "born", "birth", "birthdate", "birthday"}.isdisjoint(_words(name))
+
+
 def named_like_time(name: str) -> bool:
     return not _TIMES.isdisjoint(_words(name))
 

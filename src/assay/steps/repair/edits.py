@@ -46,6 +46,9 @@ class Recode(Step):
         }
         if absent := [old for old, rows in table.matching(tests).items() if not rows]:
             table.note(f"Not in the training rows: {listing(absent)}.")
+        texts = [name for name in columns if table.schema[name].dtype == pl.String]
+        if texts and all(type(new) in (int, float) for new in self.mapping.values()):
+            table.note(f"Still text: {listing(texts)}. For numbers, follow with parse_number.")
 
     def apply(self, state: None, batch: Batch) -> Repair:
         values = {}
