@@ -201,6 +201,29 @@ def test_the_keyboard_is_enough(weather, expect):
     expect(page.locator(".step").last.get_by_role("switch")).to_be_focused()
 
 
+def test_long_work_can_be_cancelled_after_a_reload(explorer, expect):
+    import os
+
+    os.mkfifo("slow.csv")  # Reading it lasts until someone writes to it.
+    page = explorer()
+    page.get_by_label("Path").fill("slow.csv")
+    page.keyboard.press("Enter")
+    expect(page.locator(".strip").get_by_role("progressbar")).to_be_visible()
+    page.reload()
+    button(page, "Cancel").click()
+    expect(page.get_by_role("heading", name="Open a table")).to_be_visible()
+
+
+def test_the_theme_follows_the_system_until_it_is_switched(weather, expect):
+    page, dark = weather, re.compile("body--dark")
+    page.emulate_media(color_scheme="dark")
+    expect(page.locator("body")).to_have_class(dark)
+    button(page, "Switch between light and dark").click()
+    expect(page.locator("body")).not_to_have_class(dark)
+    page.reload()
+    expect(page.locator("body")).to_have_class(re.compile("body--light"))
+
+
 def test_a_dropped_file_opens_and_can_be_read_another_way_and_downloaded(explorer, expect):
     page = explorer()
     page.evaluate("""() => {

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from assay.core.progress import task
 from assay.core.table import Table
-from assay.core.wording import percent, show
+from assay.core.wording import listing, percent, show
 from assay.profiling.columns import ColumnProfile, distribution, profile_columns
 from assay.report.blocks import Block, Chart, Figures, Text
 from assay.report.charts import GREY, PALETTE, chart, label, named_axis
@@ -50,6 +50,9 @@ class Attributes:
             return [Figures(values), Figures({key: show(value) for key, value in (five | {"maximum": n.max}).items()})]
         if profile.span:
             values |= {"first": str(profile.span[0])[:19], "last": str(profile.span[1])[:19]}
+        elif self.all_differ(name):
+            some = listing((value for value, _ in profile.commonest), len(profile.commonest))
+            return [Figures(values), Text(f"{some}, …", lead="Every value is different:")]
         elif profile.commonest:
             value, rows = profile.commonest[0]
             values[f"commonest ({percent(rows / self.table.height)})"] = show(value, 24).strip('"')
@@ -59,7 +62,7 @@ class Attributes:
     def histogram(self, name: str, by: str | None = None, height: int = 340) -> Chart | None:
         """In the `colours` of the column `by`. None for a column with nothing to draw."""
         profile = self.profile(name)
-        if not profile.distinct or profile.column.kind == "other":
+        if not profile.distinct or profile.column.kind == "other" or self.all_differ(name):
             return None
         if (key := (name, by, height)) not in self._charts:
             if self._levels(profile):
@@ -70,6 +73,11 @@ class Attributes:
                 drawn = column_chart(self.table, profile, by, height=fitting)
             self._charts[key] = drawn if by is None else self._coloured(drawn, by)
         return self._charts[key]
+
+    def all_differ(self, name: str) -> bool:
+        """Whether it is an id or text with many values and no repeat, so that a chart of counts says nothing."""
+        profile = self.profile(name)
+        return profile.distinct > len(profile.commonest) > 0 and profile.commonest[0][1] == 1
 
     def colours(self, by: str) -> dict[str, str]:
         """The colour of each class. It is the same in every chart, though some charts lack a class."""

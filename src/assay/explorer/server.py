@@ -6,6 +6,7 @@ import os
 import secrets
 import shutil
 import socket
+import sys
 import webbrowser
 from contextlib import suppress
 from importlib.util import find_spec
@@ -34,7 +35,20 @@ def explore(
     options: dict[str, Any] = {name: value for name, value in read.items() if value}
     with confined(Path.cwd()), warnings_to_jobs(), _listener(port) as listener, suppress(KeyboardInterrupt):
         source = None if file is None else _inside(os.fspath(file))
+        _check_process()
         asyncio.run(_serve(listener, source, options or None, no_browser))
+
+
+def _check_process() -> None:
+    """NiceGUI's application starts once in a process, and the server needs the event loop to itself."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        if "assay.explorer.shell" not in sys.modules or not sys.modules["nicegui"].app.config.has_run_config:
+            return
+    raise AssayError(
+        "the Explorer cannot start in a notebook, or twice in one program. Run `assay explore` in a terminal."
+    )
 
 
 def _listener(port: int) -> socket.socket:

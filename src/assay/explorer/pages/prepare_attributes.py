@@ -12,7 +12,7 @@ from assay.core.wording import count, percent
 from assay.explorer.desk import Desk
 from assay.explorer.pages.prepare_step import StepDialog
 from assay.explorer.parts.blocks import figure_of, show_blocks, show_chart
-from assay.explorer.parts.layout import ARROW_KEYS, box, button, heading, icon_button, message, select
+from assay.explorer.parts.layout import ARROW_KEYS, box, button, empty, heading, icon_button, message, select
 from assay.explorer.parts.running import JobView
 from assay.report.blocks import Block, Chart
 from assay.report.columns import caption
@@ -21,7 +21,8 @@ from assay.steps import step_class
 _ICONS = {"numeric": "tag", "binary": "toggle_on", "nominal": "label_outline", "ordinal": "stairs", "date": "event"}
 _ICONS |= {"text": "notes", "id": "key", "other": "data_object"}
 _MOST_LISTED, _A_PAGE = 200, 24
-_ONE, _ALL = "attribute", "histograms"
+_HEIGHT, _AHEAD = 410, 40
+_ONE, _OTHERS, _ALL = "attribute", "other attributes", "histograms"
 
 
 def _colour(settings: dict[str, Any], attributes: Attributes) -> str | None:
@@ -113,8 +114,9 @@ class AttributeView:
 
         def work() -> tuple[str, str | None, list[Block], Chart | None]:
             by = _colour(settings, attributes)
-            return name, by, attributes.statistics(name), attributes.histogram(name, by, 410)
+            return name, by, attributes.statistics(name), attributes.histogram(name, by, _HEIGHT)
 
+        self.desk.drop(_OTHERS)
         self.job.run(work, "Counting")
 
     def _draw(self, found: tuple[str, str | None, list[Block], Chart | None]) -> None:
@@ -133,6 +135,10 @@ class AttributeView:
             self.plot.style(f"height: {chart.height}px").update_figure(figure_of(chart))
         if self.plot:
             self.plot.props["aria-label"] = f"Histogram of {plain(name)}"
+        # The next columns are worked out while this one is looked at.
+        attributes, names = self.attributes, self.attributes.table.schema.names
+        ahead = (names[names.index(name) :] + names)[:_AHEAD]
+        self.desk.start(_OTHERS, lambda: attributes.histograms(ahead, by, _HEIGHT))
 
     def _add_step(self) -> None:
         StepDialog.adding(self.desk, self.settings["column"])
@@ -180,3 +186,5 @@ class AllHistograms:
                     message(caption(self.attributes.profile(name), self.attributes.table.height))
                     if chart:
                         show_chart(chart).props["aria-label"] = f"Histogram of {plain(name)}"
+                    elif self.attributes.all_differ(name):
+                        empty("fingerprint", "Every value is different.")

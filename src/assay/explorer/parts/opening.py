@@ -68,13 +68,19 @@ def _upload_button() -> ui.button:
 
 def welcome(desk: Desk) -> None:
     """What a page shows while no file is open."""
-    with box("welcome stack"):
+
+    def follow() -> None:
+        choosing.visible = not desk.busy
+
+    with box("welcome stack") as choosing:
         heading("Open a table").classes("title")
-        message("Drop a file anywhere in this window, or choose one. CSV, Excel, Parquet, JSON and ARFF all open.")
+        message("Choose a CSV, Excel, Parquet, JSON or ARFF file, or drop one on this window.")
         with box("card stack"):
             browser(desk.open)
         with box("line"):
             _upload_button()
+    desk.watch(OPENING, choosing, follow)
+    follow()
 
 
 def open_dialog(desk: Desk) -> None:
