@@ -64,7 +64,8 @@ def tables(rows, seed=0):
         theirs[name][chance.random(rows) < 0.08] = None
     left = pl.DataFrame({name: values[:rows].tolist() for name, values in people.items()})
     right = pl.DataFrame({THEIR_NAMES[name]: values.tolist() for name, values in theirs.items()})
-    return left, right.with_columns(pl.col("Full Name").str.to_uppercase()), np.where(taken < rows, taken, -1)
+    right = right.with_columns(pl.col("Full Name").str.to_uppercase(), pl.col("DOB").str.to_date())
+    return left.with_columns(pl.col("birth_date").str.to_date()), right, np.where(taken < rows, taken, -1)
 
 
 def scores(merge, truth):

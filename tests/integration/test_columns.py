@@ -108,7 +108,7 @@ def test_a_coding_with_no_evidence_is_suggested(merge):
 def test_a_code_that_no_row_explains_is_named(merge):
     result = merge(a=table("tier", "A;B;A;B;A"), b=table("tier", "1;2;1;2;1;7"))
     assert result.frame["tier"][5] == "7"
-    assert '"7"' in result.notes[0]
+    assert '"7"' in " ".join(result.notes)
 
 
 @pytest.mark.parametrize("flipped", [False, True])
@@ -125,7 +125,7 @@ def test_forms_of_dates(merge, theirs, flipped):
 def test_dates_that_nothing_settles_stay_as_typed(merge):
     result = merge(a=table("joined", "2021-04-03;2021-06-05"), b=table("joined", "01/02/2022;03/04/2022", 3))
     assert result.frame["joined"].to_list() == ["2021-04-03", "2021-06-05", "01/02/2022", "03/04/2022"]
-    assert "date_order" in result.notes[0]
+    assert "date_order" in " ".join(result.notes)
 
 
 BORN = table("date_of_birth", "1980-01-15;1990-06-20;2000-07-20;1970-12-31;1985-03-14")

@@ -53,7 +53,7 @@ def test_keys_that_differ_only_in_spelling_within_a_source_stay_apart(merge):
 def test_ids_of_other_series_are_not_equated(merge):
     result = merge(a="id,x|C1,a|C2,b|C3,c", b="id,y|P1,1|P2,2|P3,3")
     assert result.frame.height == 6
-    assert "none of its rows matched" in result.notes[0]
+    assert "none of its rows matched" in " ".join(result.notes)
 
 
 def test_missing_keys_never_match_each_other(merge):
@@ -76,13 +76,13 @@ def test_a_key_written_twice_does_not_multiply_rows(merge):
     assert result.frame["city"].to_list() == ["York", "Bath", "Ely"] or result.frame["city"][1] == "Hull"
     assert result.frame.height == 3
     assert {*result.conflicts.select("value", "kept").row(0)} == {"Hull", "Bath"}
-    assert "2 rows with the key of an earlier row" in result.notes[0]
+    assert "2 rows with the key of an earlier row" in " ".join(result.notes)
 
 
 def test_repeats_in_the_first_source_stay(merge):
     result = merge(a="id,x|1,a|2,b|2,b|3,c", b="id,y|2,20|4,40")
     assert result.frame.rows() == [(1, "a", None), (2, "b", 20), (2, "b", 20), (3, "c", None), (4, None, 40)]
-    assert "repeat 1 key" in result.notes[0]
+    assert "repeat 1 key" in " ".join(result.notes)
 
 
 def test_a_key_on_different_rows_of_both_sides_matches_neither(merge):
@@ -201,3 +201,24 @@ def test_a_key_that_is_not_there(merge):
 def test_a_source_with_no_rows(merge):
     assert merge(a="id,x|1,a|2,b", b="id,y").frame.rows() == [(1, "a", None), (2, "b", None)]
     assert merge(a="id,y", b="id,x|1,a|2,b").frame.rows() == [(1, None, "a"), (2, None, "b")]
+
+
+TARGETS = "store_id,month,target|1,2024-01,50|1,2024-02,60|2,2024-01,70|2,2024-02,80"
+SALES = "store_id,day,sales|1,2024-01-01,5|1,2024-01-15,6|1,2024-02-03,7|2,2024-01-20,8|2,2024-01-21,9"
+
+
+def test_days_are_summarized_by_month(merge):
+    assert merge(a=TARGETS, b=SALES).frame["target", "sales_sum"].rows() == [(50, 11), (60, 7), (70, 17), (80, None)]
+    result = merge(a="date,target|2024-01-01,50|2024-02-01,60", b="date,sales|2024-01-01,5|2024-01-15,6|2024-02-20,8")
+    assert result.frame["target", "sales_sum"].rows() == [(50, 11), (60, 8)]
+
+
+def test_months_are_looked_up_by_day(merge):
+    assert merge(a=SALES, b=TARGETS).frame["target"].to_list() == [50, 50, 60, 70, 70]
+
+
+def test_a_column_that_happens_to_be_unique_is_no_key(merge):
+    result = merge(
+        a="company,city,x|Acme Works,York,1|Initech,Hull,3", b="company,city,y|ACME WORKS,York,7|Umbrella,Hull,4"
+    )
+    assert result.frame["x", "y"].rows() == [(1, 7), (3, None), (None, 4)]

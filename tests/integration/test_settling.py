@@ -50,4 +50,4 @@ def test_a_cell_that_parsing_blanks_is_kept_in_the_changes(merge):
     prices = "|".join(f"{row},${row}.50" for row in range(1, 40))
     result = merge(a=f"id,price|{prices}|40,ask", b="id,y|1,p|2,q")
     assert result.changes.select("source", "row", "old").rows() == [("a", 40, "ask")]
-    assert "price" in result.notes[0]
+    assert "price" in " ".join(result.notes)

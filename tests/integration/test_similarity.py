@@ -81,3 +81,12 @@ def test_thousands_of_records_with_slips():
     frame = assay.integrate([people[:2_000], other.reverse()]).frame.drop_nulls()
     assert (frame["truth"] + 0.5 == frame["theirs"]).all()
     assert frame.height >= 990
+
+
+def test_a_family_that_shares_a_code_stays_apart(merge):
+    both = 'name,sex,age,cabin,fare|"Lee, Miss. Ann",f,20,B22,71.25|'
+    result = merge(
+        a=both + '"Hoy, Mr. Fred",m,38,C93,90.5|"Roy, Mr. Di",m,50,E10,8.5',
+        b=both + '"Hoy, Mrs. Fred",f,35,C93,90.5|"Fox, Mr. Ed",m,9,D35,7.5',
+    )
+    assert result.frame["age"].to_list() == [20, 38, 50, 35, 9]

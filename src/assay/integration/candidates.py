@@ -5,9 +5,9 @@ from functools import cached_property
 import polars as pl
 
 from assay.core.names import plain
-from assay.integration.columns import Match
 from assay.integration.evidence import MOST_PAIRS, Agreement, agreement, at, is_dense
 from assay.integration.linking import keys_of, varying
+from assay.integration.matches import Match
 from assay.integration.names import SAME, is_id
 from assay.integration.sources import Field, Fields
 
@@ -45,6 +45,10 @@ class Candidate:
         return is_id(self.match.target.name) or is_id(self.match.field.name)
 
     @property
+    def is_email(self) -> bool:
+        return self.match.target.distinct.str.contains("@", literal=True).any()
+
+    @property
     def is_bare(self) -> bool:
         """Whether both are called just `id`, which does not say what they number."""
         return self.match.target.words == self.match.field.words == {"id"}
@@ -64,7 +68,7 @@ class Candidate:
     def doubt(self, checks: Checks, rivals: list["Candidate"], alike: bool) -> str:
         """Why it may not be the key, if anything speaks against it. Any two numberings from 1 share their values."""
         match = self.match
-        if any(a.near >= 0.5 and (a.luck < 0.05 or (a.equal and is_telling(m))) for m, a in checks):
+        if confirm(checks):
             return ""
         dense = is_dense(match.target) or is_dense(match.field)
         against = [m for m, a in checks if a.near < 0.3 and m.target.is_text and m.field.is_text and is_telling(m)]
@@ -76,7 +80,8 @@ class Candidate:
         if dense and any(map(self._rivalled_by, rivals)):
             return "another column fits as well"
         both_ids = is_id(match.field.name) and is_id(match.target.name)
-        if match.named != SAME and (self.overlap < 0.3 or (dense and not (match.named and both_ids))):
+        counted = all(_counts_rows(field) for field in (match.target, match.field)) and len({*self._distinct}) > 1
+        if match.named != SAME and (self.overlap < 0.3 or counted or (dense and not (match.named and both_ids))):
             return "no other column confirms that"
         return ""
 
@@ -85,6 +90,15 @@ class Candidate:
         if other is self or not other.rank or other.overlap < self.overlap or not self.match.meets(other.match):
             return False
         return self.is_bare or (other.rank >= self.rank and self.match.target.words != self.match.field.words)
+
+
+def confirm(checks: Checks) -> bool:
+    """Whether some other column agrees on the paired rows by more than chance."""
+    return any(a.near >= 0.5 and (a.luck < 0.05 or (a.equal and is_telling(m))) for m, a in checks)
+
+
+def _counts_rows(field: Field) -> bool:
+    return field.is_number and len(field.values) > 10 and (field.values.diff().slice(1) == 1).all()
 
 
 def is_telling(match: Match) -> bool:

@@ -45,7 +45,7 @@ def by_spelling(target: Field, field: Field) -> dict[str, str]:
             return ANSWERS.get(one.lower(), one) == ANSWERS.get(other.lower(), other)
         if is_currency(one) and is_currency(other):
             return unit_key(one) == unit_key(other)
-        return forms[one] == forms[other] != ""
+        return bool(forms[one] == forms[other] != "")
 
     def initial(one: str, other: str) -> bool:
         short, long = sorted((forms[one], forms[other]), key=len)

@@ -1,18 +1,13 @@
 """Decides whether a column of a source is one of the result's, and what converts it."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
-
 import polars as pl
 
-from assay.core.names import plain
 from assay.core.notation.units import is_currency, unit_key
 from assay.core.wording import listing
 from assay.integration import codings
-from assay.integration.conforming import converted, convertible, numbering
 from assay.integration.evidence import Agreement, agreement, at, filled, is_dense, overlap
-from assay.integration.names import ALIKE, SAME, is_id
-from assay.integration.plan import ColumnPlan
+from assay.integration.matches import Match, obstacle
+from assay.integration.names import SAME, is_id
 from assay.integration.scales import far_apart, find_scale
 from assay.integration.sources import Field
 
@@ -20,119 +15,67 @@ _SURE, _POSSIBLE = 1e-5, 0.01
 """Bounds on luck, for columns whose names say nothing."""
 
 
-@dataclass(frozen=True)
-class Match:
-    target: Field
-    field: Field
-    entry: ColumnPlan
-    strength: float = 0
-    warning: str = ""
-
-    def said(
-        self, reason: str, *, sure: bool = True, strength: float = 0, warning: str = "", **more: object
-    ) -> "Match":
-        entry = self.entry.model_copy(update={"reason": reason, "enabled": sure, **more})
-        return replace(self, entry=entry, strength=self.named + strength, warning=warning)
-
-    @cached_property
-    def named(self) -> float:
-        """How alike the two names are."""
-        return self.target.likeness(self.field)
-
-    def meets(self, other: "Match") -> bool:
-        """Whether the two matches claim one column."""
-        return self.target.name == other.target.name or self.field.name == other.field.name
-
-    @cached_property
-    def converted(self) -> Field:
-        """The column in the terms of its target, as far as it converts."""
-        if _obstacle(self.target, self.field):
-            return self.field
-        return converted(self.field, self.entry, self.target, self.field.name)
-
-
-def as_written(target: Field, field: Field) -> Match:
-    """A match with the changes of spelling that need no matched rows: those of numbered ids, and of codes."""
-    match = Match(target, field, ColumnPlan(column=plain(field.name), into=plain(target.name)))
-    if (target.is_text or field.is_text) and len(target.distinct) == target.values.filter(
-        target.keys.is_not_null()
-    ).n_unique():
-        ours, theirs = numbering(field), numbering(target)
-        coded = is_id(field.name) or is_id(target.name) or "zip" in field.words
-        if ours and theirs and (ours != theirs or not field.is_text or not target.is_text):
-            padding = Field("", pl.Series([ours[0]])).keys.equals(Field("", pl.Series([theirs[0]])).keys)
-            respelt = match.said("", prefix=ours[0])
-            if (coded or (padding and target.is_text)) and (padding or _one_series(ours[0], theirs[0])):
-                kept = respelt.converted.values.n_unique() == field.values.n_unique()
-                # Leading zeros are not thrown away unless the target's numbers are these very ids.
-                if (kept or field.uniqueness < 0.9) and (target.is_text or is_id(target.name)):
-                    return respelt if padding or overlap(target, respelt.converted) else match
-    if target.likeness(field) and (codes := codings.by_spelling(target, field)):
-        return match.said("", codes=codes)
-    return match
-
-
-def _one_series(one: str, other: str) -> bool:
-    """Whether two prefixes may number the same things: C and CUST, or C and none, but not C and P."""
-    short, long = sorted(("".join(filter(str.isalpha, prefix.lower())) for prefix in (one, other)), key=len)
-    return long.startswith(short)
-
-
 def judged(match: Match, pairs: pl.DataFrame, *, insist: bool = False) -> Match | None:
     """A match, a suggestion (which may only say why two namesakes stay apart), or None.
 
     `pairs` are the matched rows. With `insist`, namesakes are one however much they disagree.
     """
-    named, target, field = match.named, match.target, match.field
-    if obstacle := _obstacle(target, field):
-        return match.said(obstacle, sure=False) if named else None
-    one, other = at(target, pairs["left"]), at(match.converted, pairs["right"])
+    named = match.named
+    if reason := obstacle(match.target, match.field):
+        return match.said(reason, sure=False) if named else None
+    if pairs.is_empty():
+        return _without_pairs(match)
+    one, other = at(match.target, pairs["left"]), at(match.converted, pairs["right"])
     found = agreement(one, other)
     if not found.pairs:
-        return _without_pairs(match, named)
-    units = f" It is converted from {field.unit} to {target.unit}." if other.slack else ""
-    if named == SAME:
-        enough = found.equal >= 0.5 and (found.equal > 0.8 or found.luck < 1 or found.pairs < 10)
-    else:
-        enough = found.equal >= (0.6 if named else 0.9) and found.luck < (0.2 if named else _SURE)
-        enough |= named == ALIKE and found.equal == 1 and found.chance < 1
-    # Two numberings in one order agree, whatever they count. So do a home and a delivery address, mostly.
-    if enough and (
-        named == SAME or found.equal >= 0.9 or not (target.words - field.words and field.words - target.words)
-    ):
-        return match.said(f"{found}.{units}", strength=found.equal)
-    raw = at(field, pairs["right"])
+        return _without_pairs(match)
+    if _convincing(match, found):
+        return match.said(f"{found}.{_conversion(match)}", strength=found.equal)
+    raw = at(match.field, pairs["right"])
     if translated := _rescaled(match, one, raw, named) or _recoded(match, one, raw, named, found):
         return translated
     if named == SAME:
-        if insist or found.near >= 0.2 or (found.pairs < 3 and _without_pairs(match, named).entry.enabled):  # type: ignore[union-attr]
-            return match.said(f"The names match, and {found}.{units}", strength=found.near)
+        if insist or found.near >= 0.2 or (found.pairs < 3 and _namesakes(match).entry.enabled):
+            return match.said(f"The names match, and {found}.{_conversion(match)}", strength=found.near)
         return match.said(f"The names match, but only {found}.", sure=False)
-    likely = (found.near >= 0.5 and named) or (found.equal >= 0.5 and found.luck < _POSSIBLE)
+    likely = found.near >= 0.5 if named else found.equal >= 0.85 and found.luck < _POSSIBLE
     return match.said(f"{found}.", sure=False, strength=found.equal) if likely else None
 
 
-def _obstacle(target: Field, field: Field) -> str | None:
-    if target.unit and field.unit and convertible(field.unit, target.unit) is None:
-        if is_currency(target.unit) and is_currency(field.unit):
-            return f"It is in {field.unit}, not {target.unit}. To merge them, give the rate as `factor`."
-        return f"It is in {field.unit}, which does not convert to {target.unit}."
-    for measured, other in ((target, field), (field, target)):
-        if measured.unit and other.is_text and other.values.count():
-            return f"One is in {measured.unit}, and the other could not be read as numbers in one unit."
-    return None
+def _convincing(match: Match, found: Agreement) -> bool:
+    """The less the names say, the more must agree: a price and a sale price mostly do, and are two columns."""
+    if match.named == SAME:
+        return found.equal > 0.8 or (found.equal >= 0.5 and (found.luck < 1 or found.pairs < 10))
+    if not match.named:
+        contrasted = not match.target.words.isdisjoint(match.field.words)
+        return found.equal >= (1 if contrasted or found.chance > 0.1 else 0.95) and found.luck < _SURE
+    return (found.equal == 1 and found.chance < 1) or (
+        found.equal >= (0.6 if not _qualified(match) else 0.9 if match.field.is_text else 0.98) and found.luck < 0.2
+    )
+
+
+def _qualified(match: Match) -> bool:
+    """Whether one name is the other and a word that sets it apart, and that is not just what a table is about."""
+    short, long = sorted((match.target.words, match.field.words), key=len)
+    return short < long and not long - short <= {"customer", *match.target.subject, *match.field.subject}
+
+
+def _conversion(match: Match) -> str:
+    return f" It is converted from {match.field.unit} to {match.target.unit}." if match.converted.slack else ""
 
 
 def _rescaled(match: Match, one: Field, other: Field, named: float) -> Match | None:
     if not (one.is_number and other.is_number) or (one.unit and other.unit) or not (scale := find_scale(one, other)):
         return None
-    pairs, how = len(filled(one, other)[0]), {"factor": scale.factor, "offset": scale.offset}
+    pairs, match = len(filled(one, other)[0]), match.said("", factor=scale.factor, offset=scale.offset)
     money = is_currency(one.unit) or is_currency(other.unit)
     if scale.what is None or (money and not scale.what.startswith("a factor of 10")):
         reason = "The matched rows differ by a steady ratio, which may be a rate of exchange."
-        return match.said(reason, sure=False, strength=0.9, **how) if named else None
+        return match.said(reason, sure=False, strength=0.9) if named else None
+    if not named and pairs < 5:
+        return None
     sure = pairs >= 2 if named == SAME else bool(named) and pairs >= 3
-    return match.said(f"{pairs:,} matched rows differ as by {scale.what}.", sure=sure, strength=0.9, **how)
+    return match.said(f"{pairs:,} matched rows differ as by {scale.what}.", sure=sure, strength=0.9)
 
 
 def _recoded(match: Match, one: Field, other: Field, named: float, direct: Agreement) -> Match | None:
@@ -141,12 +84,16 @@ def _recoded(match: Match, one: Field, other: Field, named: float, direct: Agree
         return None
     if any(is_currency(code) and unit_key(code) != unit_key(name) for code, name in coding.codes.items()):
         return None
+    short = [max(map(len, side)) <= 3 for side in (ours, theirs)]
     # With one vocabulary, a steady difference is more likely a change than a coding: all trials became members.
     own_words = len(set(ours) & set(theirs)) <= len(ours) / 2 and not (one.is_number and other.is_number)
-    confirmed = coding.spare >= 2 if named == SAME and own_words else coding.luck < (_POSSIBLE if named else _SURE)
+    in_order = list(coding.codes.values()) == sorted(coding.codes.values()) and coding.pairs >= 3 and not direct.equal
+    plain = coding.spare >= 2 or (in_order and coding.spare + len(coding.codes) == coding.pairs and any(short))
+    confirmed = plain if named == SAME and own_words else coding.luck < (_POSSIBLE if named else _SURE)
     sure = confirmed and (own_words or (named == SAME and set(ours) != set(theirs))) and direct.equal < 0.5
-    short = any(max(map(len, side)) <= 3 for side in (ours, theirs))
-    if not (sure or (named == SAME and own_words and short and not direct.equal) or coding.luck < _POSSIBLE):
+    # Under another name, it may be another fact that goes with the first, as a capital does with its state.
+    sure &= bool(named) or (all(short) and coding.spare + len(coding.codes) >= 0.98 * coding.pairs)
+    if not (sure or (named == SAME and own_words and any(short) and not direct.equal) or coding.luck < _POSSIBLE):
         return None
     unknown = [code for code in ours if code not in coding.codes]
     reason = f"In {coding.pairs:,} matched rows, each code goes with one of the other's."
@@ -156,56 +103,37 @@ def _recoded(match: Match, one: Field, other: Field, named: float, direct: Agree
     return match.said(reason, sure=sure, strength=0.8, codes=coding.codes, warning=warning * sure)
 
 
-def _without_pairs(match: Match, named: float) -> Match | None:
+def _without_pairs(match: Match) -> Match | None:
     """With no matched rows, there are only the names and the sets of values."""
+    if match.named == SAME:
+        return _namesakes(match)
     target, field = match.target, match.converted
-    coded = not (target.is_number and field.is_number) and not (is_dense(target) and is_dense(field))
-    shared = overlap(target, field) if coded else 0
-    if named != SAME:
-        if shared >= 0.5 and min(len(target.distinct), len(field.distinct)) >= (2 if named else 4):
-            apart = target.words - field.words and field.words - target.words
-            return match.said("They hold the same values.", sure=bool(named and not apart), strength=shared)
-        fits = named and target.is_number == field.is_number and target.is_date == field.is_date
-        return match.said("The names are alike, but no row shows that they are one.", sure=False) if fits else None
-    if not (target.values.count() and field.values.count()):
-        return match.said("The names match.")
-    ours, theirs = codings.levels(field), codings.levels(target)
-    if not shared and ours and theirs and target.is_text != field.is_text and not is_id(field.name):
-        guess = dict(zip(ours, theirs, strict=True)) if len(ours) == len(theirs) else {}
-        if not any(character.isdigit() for code in (ours if field.is_text else theirs) for character in code):
-            return match.said(
-                "They are coded differently, and no row shows how. Check `codes`.", sure=False, codes=guess
-            )
-    warning = ""
+    if target.is_number != field.is_number or target.is_date != field.is_date:
+        return None
+    if match.named and (field.slack or (is_currency(target.unit) and field.unit)) and not _qualified(match):
+        return match.said(f"The names are alike.{_conversion(match)}")
+    if not target.is_number and min(len(target.distinct), len(field.distinct)) >= (2 if match.named else 4):
+        shared = overlap(target, field)
+        if shared >= 0.5 and not (is_dense(target) and is_dense(field)):
+            sure = bool(match.named) and not _qualified(match)
+            return match.said("They hold the same values.", sure=sure, strength=shared)
+    return match.said("The names are alike, but no row shows that they are one.", sure=False) if match.named else None
+
+
+def _namesakes(match: Match) -> Match:
+    """Namesakes with no matched rows are one, unless their values speak against it."""
+    target, field, warning = match.target, match.converted, ""
+    if target.is_text != field.is_text and not is_id(field.name):
+        ours, theirs = codings.levels(field), codings.levels(target)
+        if ours and theirs and not any(map(str.isdigit, "".join(ours if field.is_text else theirs))):
+            guess = dict(zip(ours, theirs, strict=True)) if len(ours) == len(theirs) else {}
+            return match.said("The codes differ, and no row shows how. Check `codes`.", sure=False, codes=guess)
     if target.is_number and field.is_number and not is_id(field.name) and not (target.unit and field.unit):
-        unit = target.unit or field.unit
-        if far_apart(target, field) and unit:
+        unit, apart = target.unit or field.unit, far_apart(target, field)
+        if apart and unit:
             return match.said(f"Only one is in {unit}, and the other's numbers are of another size.", sure=False)
-        if far_apart(target, field):
+        if apart:
             warning = "its numbers are of another size than those before. If its unit differs, set `factor`."
-        elif unit:
+        elif unit and target.values.count() and field.values.count():
             warning = f"only one side says that it is in {unit}, and the other is taken to be so too."
-    converts = f" It is converted from {match.field.unit} to {target.unit}." if field.slack else ""
-    return match.said(f"The names match.{converts}", strength=shared, warning=warning)
-
-
-def one_to_one(matches: list[Match]) -> list[Match]:
-    """The best matches such that each column is in one at most. Sure ones come first; a tie is only suggested."""
-    chosen: list[Match] = []
-    taken: set[tuple[bool, str]] = set()
-
-    def rank(match: Match) -> tuple[bool, bool, float]:
-        return match.entry.enabled, match.field.name == match.target.name, match.strength
-
-    def sides(match: Match) -> set[tuple[bool, str]]:
-        return {(True, match.target.name), (False, match.field.name)}
-
-    ordered = sorted(matches, key=rank, reverse=True)
-    for place, match in enumerate(ordered):
-        if taken.isdisjoint(sides(match)):
-            rivals = (m for m in ordered[place + 1 :] if rank(m) == rank(match) and taken.isdisjoint(sides(m)))
-            if match.entry.enabled and any(sides(rival) & sides(match) for rival in rivals):
-                match = match.said(f"{match.entry.reason} Another column fits as well.", sure=False)
-            chosen.append(match)
-            taken |= sides(match)
-    return chosen
+    return match.said(f"The names match.{_conversion(match)}", warning=warning)

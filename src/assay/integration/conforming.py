@@ -14,11 +14,9 @@ from assay.core.notation.texts import tally
 from assay.core.notation.units import conversion, is_currency
 from assay.core.wording import listing
 from assay.integration.forms import key_form, text_of
-from assay.integration.names import unit_in
+from assay.integration.names import is_id, unit_in
 from assay.integration.plan import ColumnPlan, SourcePlan
-from assay.integration.sources import Field, Fields, Source
-
-_NUMBERED = r"^\s*(\D*?)(\d{1,18})\s*$"
+from assay.integration.sources import NUMBERED, Field, Fields, Source
 
 
 def find(fields: Fields, name: str) -> Field:
@@ -29,8 +27,8 @@ def find(fields: Fields, name: str) -> Field:
     raise AssayError(f'there is no column "{name}".{did_you_mean(name, map(plain, fields))}')
 
 
-def with_joined(source: Source, plan: SourcePlan) -> Fields:
-    """The source's columns, and those that the plan makes of several."""
+def with_made(source: Source, plan: SourcePlan) -> Fields:
+    """The source's columns, and those that the plan makes of them."""
     fields = dict(source.fields)
     for name, parts in plan.joined.items():
         pieces = [find(source.fields, part) for part in parts]
@@ -38,12 +36,16 @@ def with_joined(source: Source, plan: SourcePlan) -> Fields:
             raise AssayError(f'the joined column "{name}" is made of nothing. List its parts.')
         text = pl.select(pl.concat_str([text_of(p.values) for p in pieces], separator=" ", ignore_nulls=True))
         fields[guarded(name)] = Field(guarded(name), text.to_series().replace("", None), None, pieces[0].subject)
+    for name, days in plan.months.items():
+        if not (dates := find(source.fields, days)).is_date:
+            raise AssayError(f'"{days}" was not read as dates, so it has no months. Check it, or pass --date-order.')
+        fields[guarded(name)] = Field(guarded(name), dates.values.cast(pl.Date).dt.month_start())
     return fields
 
 
 def conformed(source: Source, plan: SourcePlan, targets: Fields) -> dict[str, tuple[Field, ColumnPlan]]:
     """Each column with its entry, by its name in the result. `targets` are the columns of the sources before it."""
-    fields = with_joined(source, plan)
+    fields = with_made(source, plan)
     entries = {find(fields, entry.column).name: entry for entry in plan.columns if entry.enabled}
     wanted = [guarded(entry.into) for entry in entries.values() if entry.into]
     if twice := [name for name in wanted if wanted.count(name) > 1]:
@@ -68,6 +70,8 @@ def converted(field: Field, entry: ColumnPlan, target: Field | None, name: str) 
         values = read_dates(values, entry.date_order)
         if len(unread := field.values.filter(values.is_null()).drop_nulls()):
             raise AssayError(f"{listing(unread)} cannot be read as {entry.date_order}. Change `date_order`.")
+    if target and target.values.dtype.is_integer() and values.dtype.is_float() and is_id(name) and field.is_whole:
+        values = _typed_like(text_of(values), target)  # pandas holds whole numbers with gaps as floats.
     if entry.codes:
         values = _typed_like(text_of(values).replace(entry.codes), target)
     if entry.prefix is not None and target:
@@ -105,28 +109,12 @@ def read_dates(text: pl.Series, order: DateOrder) -> pl.Series:
     return to_dates(text, DatePlan(order, survey_dates(tally(text), last_year).dtype(), last_year))
 
 
-def numbering(field: Field) -> tuple[str, int] | None:
-    """The prefix and the least number of digits, if nearly all values are that prefix and a number.
-
-    >>> numbering(Field("id", pl.Series(["C-007", "C-1234"])))
-    ('C-', 3)
-    """
-    if not field.is_text:
-        return ("", 1) if field.is_whole else None
-    parts = field.values.drop_nulls().head(5_000).str.extract_groups(_NUMBERED).struct.unnest()
-    usual = parts["1"].drop_nulls().mode().sort().head(1)
-    if usual.is_empty() or key_form(parts["1"].drop_nulls()).eq_missing(key_form(usual)).sum() < 0.8 * parts.height:
-        return None
-    padded = parts["2"].filter(parts["2"].str.starts_with("0")).str.len_bytes()
-    return usual[0], padded.mode().sort()[0] if len(padded) else 1
-
-
 def respelt(values: pl.Series, prefix: str, target: Field) -> pl.Series:
     """Values that are this prefix and a number, spelt as the target spells its numbers. Others stay as they are."""
-    if (spelling := numbering(target)) is None:
+    if (spelling := target.numbering) is None:
         return values
     text = text_of(values)
-    parts = text.str.extract_groups(_NUMBERED).struct.unnest()
+    parts = text.str.extract_groups(NUMBERED).struct.unnest()
     ours = key_form(parts["1"]).eq_missing(key_form(pl.Series([prefix]))) & ~parts["1"].str.contains(r"^-$")
     number = parts["2"].cast(pl.Int64, strict=False).cast(pl.String).str.zfill(spelling[1])
     new = pl.select(pl.when(ours & number.is_not_null()).then(spelling[0] + number).otherwise(text)).to_series()

@@ -65,14 +65,22 @@ def agreement(one: Field, other: Field) -> Agreement:
         near = equal | (similarities(word_form(a), word_form(b)) >= _NEAR).fill_null(False)
     tallies = [form.rename("value").value_counts() for form in forms]
     same = tallies[0].join(tallies[1], on="value").select(pl.col("count").cast(pl.Int64).dot("count_right")).item()
-    chance = ((same or 0) - (forms[0] == forms[1]).sum() + 1) / (len(a) * (len(a) - 1) + 1)
-    return Agreement(len(a), equal.sum() / len(a), near.sum() / len(a), chance)
+    chance = ((same or 0) - int((forms[0] == forms[1]).sum()) + 1) / (len(a) * (len(a) - 1) + 1)
+    return Agreement(len(a), int(equal.sum()) / len(a), int(near.sum()) / len(a), chance)
 
 
 def overlap(one: Field, other: Field) -> float:
     """The share of the smaller set of values that is in the larger."""
     few, many = sorted((one.distinct, other.distinct), key=len)
     return float(few.is_in(many.implode()).sum() / max(len(few), 1))
+
+
+def word_overlap(one: Field, other: Field) -> float:
+    """`overlap` of the words in two short columns of text, where too few whole values may be spelt alike."""
+    if max(len(one.values), len(other.values)) > MOST_PAIRS:
+        return 0
+    words = (word_form(field.values).str.split(" ").explode(empty_as_null=True) for field in (one, other))
+    return overlap(*(Field("", found) for found in words))
 
 
 def overlapping(left: Fields, right: Fields) -> set[tuple[str, str]]:

@@ -6,6 +6,9 @@ from assay.algorithms.matching import comparable
 from assay.core.notation.missing import marks_missing
 from assay.core.notation.texts import as_text, is_ascii, per_distinct
 
+_GAPS = r"[\s_./(),'-]+"
+_PARTED = f"([0-9]){_GAPS}([0-9])"
+
 
 def _lower(text: pl.Series) -> pl.Series:
     if not is_ascii(text):
@@ -39,16 +42,19 @@ def key_form(values: pl.Series) -> pl.Series:
 
 
 def _key_form(values: pl.Series) -> pl.Series:
-    text, gaps = pl.col("text"), r"[\s_./(),'-]+"
-    # In a short code the place of a separator between digits counts; in a phone number it does not.
-    parted = text.str.replace_all(rf"(\d){gaps}(\d)", "$1:$2").str.replace_all(rf"(\d){gaps}(\d)", "$1:$2")
-    frame = _lower(values).str.replace(r"^(\d+)\.0+$", "$1").to_frame("text")
-    frame = frame.with_columns(short=pl.when(text.str.count_matches(r"\d") < 9).then(parted).otherwise(text))
-    bare = pl.col("short").str.replace(r"^-(\d)|(\pL)-$", "$2−$1").str.replace_all(rf"^[#+]|{gaps}", "")
-    bare = bare.str.replace(r"^(\D*)0+(\d+)$", "$1$2").str.replace("^−", "-")
-    form = pl.when(text.str.contains("@", literal=True)).then(text).otherwise(bare)
-    stand_in = marks_missing(text) & (text != "na")  # NA is Namibia, and North America.
-    return frame.select(pl.when(~stand_in & (form != "")).then(form)).to_series()
+    text = form = _lower(values)
+    if text.str.contains("[0-9]").any():
+        form = form.str.replace(r"^([0-9]+)\.0+$", "$1")
+        # In a short code the place of a separator between digits counts; in a phone number it does not.
+        if len(at := (form.str.contains(_PARTED) & ~form.str.contains("([0-9][^0-9]*){9}")).arg_true()):
+            parted = form.gather(at).str.replace_all(_PARTED, "$1:$2").str.replace_all(_PARTED, "$1:$2")
+            form = form.clone().scatter(at, parted)
+    # The signs of -5 and A- are not punctuation.
+    form = form.str.replace(r"^-([0-9])|(\pL)-$", "$2−$1").str.strip_chars_start("#+").str.replace_all(_GAPS, "")
+    form = form.str.replace(r"^([^0-9]*)0+([0-9]+)$", "$1$2").str.replace("^−", "-")
+    form = text.zip_with(text.str.contains("@", literal=True), form)
+    stand_in = text.to_frame().select(marks_missing(pl.first())).to_series() & (text != "na")  # NA is Namibia too.
+    return form.set((stand_in | (form == "")).fill_null(False), None)
 
 
 def word_form(values: pl.Series) -> pl.Series:
@@ -62,7 +68,7 @@ def word_form(values: pl.Series) -> pl.Series:
 
 def _word_form(values: pl.Series) -> pl.Series:
     text = _lower(values).str.replace_all("['’]", "").str.replace_all(r"(\pL)-(\pL)", "$1 $2")
-    ordered = comparable(text.to_frame()).to_series().str.split(" ").list.sort().list.join(" ")
+    ordered = comparable(text.to_frame()).to_series().str.split(" ").list.eval(pl.element().sort()).list.join(" ")
     coded = text.str.contains(r"@|^\S*\d\S*$|^[^\pL]*$").arg_true()
     return ordered.scatter(coded, _key_form(values.gather(coded))) if len(coded) else ordered
 

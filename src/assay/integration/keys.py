@@ -5,11 +5,12 @@ from itertools import combinations, product
 
 from assay.core.errors import AssayError, UsageError, located
 from assay.core.names import loose, plain
-from assay.core.wording import count
-from assay.integration.candidates import NEARLY_UNIQUE, Candidate, identifies, is_finer, is_telling
-from assay.integration.columns import Match, as_written, judged, one_to_one
+from assay.core.wording import count, listing
+from assay.integration.candidates import NEARLY_UNIQUE, Candidate, confirm, identifies, is_finer, is_telling
+from assay.integration.columns import judged
 from assay.integration.conforming import find
-from assay.integration.evidence import NO_PAIRS, is_dense, overlap, overlapping
+from assay.integration.evidence import NO_PAIRS, is_dense, overlap, overlapping, word_overlap
+from assay.integration.matches import Match, as_written, one_to_one
 from assay.integration.names import SAME, is_id, is_lasting, is_period, words
 from assay.integration.plan import Grain
 from assay.integration.sources import Field, Fields
@@ -24,7 +25,7 @@ class Choice:
     grain: Grain = "same"
     reason: str = ""
     doubt: str = ""
-    """On a key that was passed over."""
+    """On a key that was passed over, or that nothing confirms."""
 
 
 class Chooser:
@@ -32,12 +33,18 @@ class Chooser:
 
     def __init__(self, left: Fields, right: Fields) -> None:
         self.left, self.right = left, right
-        common, ids = overlapping(left, right), {name for name in (*left, *right) if is_id(name)}
+        named = {(a.name, b.name): a.likeness(b) for a, b in product(left.values(), right.values())}
+        ids = {name for name in (*left, *right) if is_id(name)}
+        # A column that has a namesake is not looked for by its content.
+        taken = [{pair[side] for pair, likeness in named.items() if likeness == SAME} - ids for side in (0, 1)]
+        common = overlapping(
+            *({n: f for n, f in side.items() if n not in t} for side, t in zip((left, right), taken, strict=True))
+        )
         self.possible = [
             match
-            for a, b in product(left.values(), right.values())
-            if a.likeness(b) or (a.name in ids and b.name in ids) or (a.name, b.name) in common
-            if (match := as_written(a, b)).named or identifies(match) or is_telling(match)
+            for (a, b), likeness in named.items()
+            if likeness or (a in ids and b in ids) or (a, b) in common
+            if (match := as_written(left[a], right[b], as_key=True)).named or identifies(match) or is_telling(match)
         ]
         shared = {m.target.name: m for m in one_to_one(list(filter(None, map(_shared, self.possible))))}
         self.shared = [shared[name] for name in left if name in shared and shared[name].entry.enabled]
@@ -53,7 +60,7 @@ class Chooser:
         names = [key] if _called([key], self.left | self.right) else key.split("=")
         ours, theirs = _called(names, self.left), _called(names, self.right)
         if ours and theirs:
-            return as_written(ours[0], theirs[-1])
+            return as_written(ours[0], theirs[-1], as_key=True)
         if not (ours or theirs):
             with located("--key"):
                 find(self.left | self.right, names[0])
@@ -69,12 +76,13 @@ class Chooser:
     def choose(self) -> Choice:
         """An id if there is one, and otherwise the values. Failing both, the rows are added below the others."""
         choice = self._by_id() or self._by_values()
-        if choice is None and not self.shared:
+        if choice is None and 2 * len(self.shared) < min(len(self.left), len(self.right)) + (not self.shared):
+            what = f"only {listing(m.field.name for m in self.shared)}" if self.shared else "no column"
+            unrelated = f"it shares {what} with the sources before it, so its rows can be neither matched nor added. "
             raise AssayError(
-                self._doubts[0]
-                if self._doubts
-                else "it shares no column with the sources before it, by name or by content. "
-                'If they have a key, name it, as in --key "id=Customer no".'
+                f'{unrelated}If they have a key, name it, as in --key "id=Customer no".'
+                if not self._doubts
+                else self._doubts[0]
             )
         choice = choice or Choice(reason="No column identifies its rows, so they are added below the others.")
         return replace(choice, doubt=self._doubts[0]) if self._doubts and not choice.key else choice
@@ -83,30 +91,43 @@ class Chooser:
         ids = [m for m in self.possible if identifies(m) and (m.named == SAME or overlap(m.target, m.converted))]
         found = [Candidate([m]) for m in ids if m.named or max(m.target.uniqueness, m.field.uniqueness) > 0.3]
         found.sort(key=lambda c: (c.rank, min(c.uniqueness) >= NEARLY_UNIQUE, c.overlap), reverse=True)
-        # Parts of one table have their own numbers for their rows, and may well share a customer.
         apart = [c for c in found if c.named_id and c.match.named == SAME and min(c.uniqueness) >= NEARLY_UNIQUE]
         own = next((c for c in apart if not c.overlap), None)
         for candidate in (c for c in found if c.overlap):
-            match, checks = candidate.match, candidate.checks(self.shared)
-            if own and self.alike and not (own.is_bare and match.target.words == {"email"}):
-                continue
-            if doubt := candidate.doubt(checks, found, self.alike):
-                ours, theirs = plain(match.field.name), plain(match.target.name)
-                said = f'"{ours}" may be the key "{theirs}", but {doubt}. '
-                if match.named or not self.shared:
-                    self._doubts.append(f'{said}If it is, pass --key "{"=".join(dict.fromkeys([theirs, ours]))}".')
-                continue
-            if min(candidate.uniqueness) < 1 and (longer := self._composite(match)) and longer.is_one_to_one:
-                candidate, checks = longer, longer.checks(self.shared)
-            repeats = min(candidate.uniqueness) < 1 or len(candidate.matches) > 1
-            if self.alike and repeats and sum(agreed.equal >= 0.5 for _, agreed in checks) < len(checks) / 2:
-                continue
-            if self.alike and max(candidate.uniqueness) < 0.5:
-                continue
-            return self._keyed(candidate, f"They share {count(candidate.pairs.height, 'key')}.", candidate.named_id)
+            # Parts of one table have their own numbers for their rows, and may well share a customer.
+            parts = own and self.alike and not (own.is_bare and candidate.is_email)
+            if not parts and (choice := self._tried(candidate, found)):
+                return choice
         if own and (self.alike or not self._by_values()):
             return self._keyed(own, "They share no key, so its rows are added below the others.")
         return None
+
+    def _tried(self, candidate: Candidate, rivals: list[Candidate]) -> Choice | None:
+        match, checks = candidate.match, candidate.checks(self.shared)
+        ours, theirs = plain(match.field.name), plain(match.target.name)
+        option = f'--key "{"=".join(dict.fromkeys([theirs, ours]))}"'
+        if not (candidate.named_id or candidate.is_email) and min(candidate.uniqueness) > 0.5:
+            # Any other code may be shared, as a cabin is by a family. Where there are names, it is just evidence.
+            named = any(is_lasting(other.target.name) and _names_rows(other) for other, _ in checks)
+            if named or not _mostly_filled(match):
+                return None
+        if doubt := candidate.doubt(checks, rivals, self.alike):
+            if candidate.named_id and (match.named or (not self.shared and is_id(ours) and is_id(theirs))):
+                self._doubts.append(f'"{ours}" may be the key "{theirs}", but {doubt}. If it is, pass {option}.')
+            return None
+        longer = self._composite(match) if min(candidate.uniqueness) < 1 else None
+        if longer and (longer.is_one_to_one or (max(candidate.uniqueness) < NEARLY_UNIQUE and longer.overlap >= 0.5)):
+            candidate, checks = longer, longer.checks(self.shared)
+        repeats = min(candidate.uniqueness) < 1 or len(candidate.matches) > 1
+        differing = sum(agreed.equal >= 0.5 for _, agreed in checks) < len(checks) / 2
+        if self.alike and repeats and (differing or max(candidate.uniqueness) < 0.5):
+            return None  # Events in one table's parts: payments of January, and of February.
+        choice = self._keyed(candidate, f"They share {count(candidate.pairs.height, 'key')}.", candidate.named_id)
+        if (candidate.is_bare or match.named != SAME) and is_dense(match.target) and not confirm(checks):
+            choice.doubt = (
+                f'rows are matched on "{ours}", but no other column confirms it. If it is the key, pass {option}.'
+            )
+        return choice
 
     def _by_values(self) -> Choice | None:
         """By similarity where records have names, and otherwise on the columns that tell rows apart."""
@@ -114,7 +135,8 @@ class Chooser:
         named, lasting = any(map(_names_rows, similar)), sum(is_lasting(m.target.name) for m in similar)
         if key := self._composite(None):
             # Two people may have one name, so a name is a key only if nothing else can be compared.
-            by_name = lasting and min(key.uniqueness) > 0.5 and (named or lasting > 1)
+            worded = lasting or any(m.target.is_text for m in key.matches)
+            by_name = worded and min(key.uniqueness) > 0.5 and (named or lasting > 1)
             confirmed = not self.alike or all(agreed.equal >= 0.5 for _, agreed in key.checks(self.shared))
             if len(similar) <= len(key.matches) if by_name else confirmed:
                 reason = f"They share {count(key.pairs.height, 'value')} of it."
@@ -165,7 +187,8 @@ def _shared(match: Match) -> Match | None:
     found = judged(match, NO_PAIRS)
     if found is None or found.entry.enabled or not found.target.is_text or is_dense(found.target):
         return found
-    if is_telling(found) and overlap(found.target, found.converted) >= (0.2 if found.named else 0.5):
+    alike = found.named and found.field.is_text and word_overlap(found.target, found.field) >= 0.3
+    if is_telling(found) and (alike or overlap(found.target, found.converted) >= (0.2 if found.named else 0.5)):
         return found.said("They hold the same values.", strength=found.strength - found.named)
     return found
 
@@ -197,8 +220,14 @@ def _numbers_rows(match: Match) -> bool:
     )
 
 
+def _mostly_filled(match: Match) -> bool:
+    return all(2 * side.values.null_count() <= len(side.values) for side in (match.target, match.field))
+
+
 def _is_part(match: Match, *, beside_id: bool) -> bool:
     target = match.target
+    if not _mostly_filled(match):
+        return False
     if target.is_date:
         return "updated" not in target.words and not (beside_id and is_lasting(target.name))
     if is_id(target.name) or is_period(target.name):

@@ -135,10 +135,10 @@ def _summary(column: Field, summary: Summary | str, name: str, groups: pl.Series
         values = (
             values if values.dtype.is_decimal() else values.cast(pl.Float64 if values.dtype.is_float() else pl.Int64)
         )
-    tidy = (lambda number: number.round_sig_figs(14)) if values.dtype.is_float() else (lambda number: number)
+    total = value.sum().round_sig_figs(14) if values.dtype.is_float() else value.sum()
     summaries = {
         "rows": pl.len().cast(pl.Int64),
-        "sum": pl.when(value.len() > 0).then(tidy(value.sum())),
+        "sum": pl.when(value.len() > 0).then(total),
         "mean": value.mean().round_sig_figs(14),
         "min": value.min(),
         "max": value.max(),

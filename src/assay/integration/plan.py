@@ -71,6 +71,7 @@ class SourcePlan(_Entry):
     dated_by: str | None = Field(None, description="Its column that dates each row, for the policy `newest`.")
     reason: str = ""
     joined: dict[str, list[str]] = Field({}, description="New columns, each made of others with spaces between.")
+    months: dict[str, str] = Field({}, description="New columns, each the month of a column of dates.")
     columns: list[ColumnPlan] = []
     pairs: list[PairPlan] = []
 

@@ -7,15 +7,16 @@ import polars as pl
 
 from assay.algorithms.conflicts import Policy
 from assay.core.errors import located
-from assay.core.names import plain, unique_name
-from assay.core.notation.conventions import ORDER_NAMES
-from assay.core.notation.days import looks_like_day
+from assay.core.names import plain
+from assay.core.notation.conventions import DateOrder
 from assay.core.notation.units import is_currency, unit_key
-from assay.integration.columns import Match, as_written, judged, one_to_one
-from assay.integration.conforming import conformed, converted, read_dates, with_joined
-from assay.integration.evidence import MOST_PAIRS, NO_PAIRS, agreement, at, filled, overlap
+from assay.integration.bridges import by_month, join_names, settle_dates
+from assay.integration.columns import judged
+from assay.integration.conforming import conformed, with_made
+from assay.integration.evidence import MOST_PAIRS, NO_PAIRS, at, filled
 from assay.integration.keys import Chooser
 from assay.integration.linking import Linkage, link
+from assay.integration.matches import Match, as_written, one_to_one
 from assay.integration.merging import Merger
 from assay.integration.names import SAME, is_id
 from assay.integration.plan import ColumnPlan, PairPlan, Plan, SourcePlan, Summary
@@ -50,22 +51,23 @@ def propose(sources: Sequence[Source], key: Sequence[str], policy: Policy | None
 
 def _add(merger: Merger, source: Source, key: Sequence[str], insist: bool) -> list[str]:
     plan = SourcePlan(name=source.name, dated_by=_dated_by(source))
-    _join_names(merger, source, plan)
-    own, orders = with_joined(source, plan), dict[str, str]()
-    own |= _settle_dates(merger, own, NO_PAIRS, orders, set())
-    chooser = Chooser(merger.fields, own)
+    join_names(merger, source, plan)
+    own, orders = with_made(source, plan), dict[str, DateOrder]()
+    own |= settle_dates(merger, own, NO_PAIRS, orders, set())
+    chooser = Chooser(*by_month(merger, source, plan, own))
     earlier = " or ".join(part.plan.name for part in merger.parts)
     choice = chooser.given(list(key), (earlier, source.name)) if key else chooser.choose()
     fixed = {match.field.name: match for match in [*choice.similar, *choice.key]}
     plan.key, plan.similar = ([plain(m.target.name) for m in matches] for matches in (choice.key, choice.similar))
-    plan.grain, plan.reason = choice.grain, f"{choice.reason} {choice.doubt}".strip()
+    plan.grain, plan.reason = choice.grain, choice.reason
     plan.columns = _entries(own, fixed, orders)
     linkage = link(merger.fields, {name: f for name, (f, _) in conformed(source, plan, merger.fields).items()}, plan)
-    pairs = linkage.links.gather_every(max(linkage.links.height // MOST_PAIRS, 1))
+    pairs = linkage.links.filter(pl.col("right").is_first_distinct())
+    pairs = pairs.gather_every(max(pairs.height // MOST_PAIRS, 1))
     summaries = _summaries(own, linkage, fixed) if plan.grain == "finer" else {}
     rest = {name: f for name, f in own.items() if name not in fixed and name not in summaries}
     used = {match.target.name for match in fixed.values()}
-    rest |= _settle_dates(merger, rest, pairs, orders, used)
+    rest |= settle_dates(merger, rest, pairs, orders, used)
     targets = [f for name, f in merger.fields.items() if name not in used]
     matches = _matched(targets, list(rest.values()), pairs, insist and plan.grain == "same")
     plan.columns = _entries(own, fixed | {match.field.name: match for match in matches}, orders)
@@ -85,7 +87,7 @@ def doubt_of(certainty: float, doubt: str | None) -> str:
     return f"They are alike, but {doubt}." if doubt else f"The probability that they are one is only {certainty:.2f}."
 
 
-def _entries(fields: Fields, matches: dict[str, Match], orders: dict[str, str]) -> list[ColumnPlan]:
+def _entries(fields: Fields, matches: dict[str, Match], orders: dict[str, DateOrder]) -> list[ColumnPlan]:
     entries = {name: matches[name].entry if name in matches else ColumnPlan(column=plain(name)) for name in fields}
     return [entry.model_copy(update={"date_order": orders.get(name)}) for name, entry in entries.items()]
 
@@ -95,7 +97,10 @@ def _matched(targets: list[Field], fields: list[Field], pairs: pl.DataFrame, ins
 
     def among(targets: list[Field], fields: list[Field], least: float) -> list[Match]:
         found = (
-            judged(as_written(a, b), pairs, insist=insist) for a in targets for b in fields if a.likeness(b) >= least
+            judged(as_written(a, b, as_key=bool(pairs.height)), pairs, insist=insist)
+            for a in targets
+            for b in fields
+            if a.likeness(b) >= least
         )
         return [match for match in found if match]
 
@@ -127,65 +132,6 @@ def _dated_by(source: Source) -> str | None:
     stamps = ({"updated"}, {"changed"}, {"as"}, {"timestamp"}, {"last", "seen"}, {"update"})
     found = [f for f in source.fields.values() if f.is_date and any(stamp <= f.words for stamp in stamps)]
     return plain(found[0].name) if found else None
-
-
-def _join_names(merger: Merger, source: Source, plan: SourcePlan) -> None:
-    """Where one side has a whole name and the other a first and a last name, make the whole name there too."""
-
-    def whole(fields: Fields) -> Field | None:
-        names = (f for f in fields.values() if f.is_text and "name" in f.words and not f.words & {"first", "last"})
-        return next((f for f in names if f.words - {"customer", "employee", "contact", *f.subject} == {"name"}), None)
-
-    def parts(fields: Fields) -> list[str]:
-        found = [
-            [f.name for f in fields.values() if f.is_text and f.words - {"name"} == {w}] for w in ("first", "last")
-        ]
-        return [plain(names[0]) for names in found] if all(found) else []
-
-    theirs, ours = whole(merger.fields), whole(source.fields)
-    if theirs and not ours and parts(source.fields):
-        plan.joined = {plain(unique_name(theirs.name, source.fields)): parts(source.fields)}
-    elif ours and not theirs and (part := next((p for p in merger.parts if parts(p.source.fields)), None)):
-        name = plain(unique_name(ours.name, {*merger.fields, *part.source.fields}))
-        part.plan.joined = {name: parts(part.source.fields)}
-        part.plan.columns.append(ColumnPlan(column=name))
-        merger.revise()
-
-
-def _settle_dates(merger: Merger, own: Fields, pairs: pl.DataFrame, orders: dict[str, str], used: set[str]) -> Fields:
-    """Read dates such as 03/04/2021 in the order in which they agree with the other side's. It gives ours, so read."""
-    settled = {}
-    for target in [f for name, f in merger.fields.items() if name not in used]:
-        for ours in own.values():
-            text, dates = (ours, target) if ours.is_text else (target, ours)
-            if not (text.is_text and dates.is_date and target.likeness(ours)):
-                continue
-            sides = (pairs["right"], pairs["left"]) if text is ours else (pairs["left"], pairs["right"])
-            if (order := _order(text, dates, *sides)) is None:
-                continue
-            if text is ours:
-                orders[ours.name] = order
-                settled[ours.name] = converted(ours, ColumnPlan(column="", date_order=order), None, ours.name)
-                continue
-            for part in merger.parts:
-                for entry in part.plan.columns:
-                    if entry.enabled and (entry.into or entry.column) == plain(target.name):
-                        entry.date_order = order  # type: ignore[assignment]
-            merger.revise()
-    return settled
-
-
-def _order(text: Field, dates: Field, rows: pl.Series, others: pl.Series) -> str | None:
-    if not all(map(looks_like_day, text.values.drop_nulls().head(20))):
-        return None
-    fits = {}
-    for order in ORDER_NAMES:
-        read = Field(text.name, read_dates(text.values, order))
-        if read.values.count() == text.values.count():
-            fits[order] = agreement(at(read, rows), at(dates, others)).equal if len(rows) else overlap(read, dates)
-    best, second = [*sorted(fits.values(), reverse=True), 0, 0][:2]
-    enough = best >= 0.5 and best > second if len(rows) else best >= 0.3 and best >= 2 * second
-    return max(fits, key=fits.__getitem__) if enough else None
 
 
 def _summaries(fields: Fields, linkage: Linkage, fixed: dict[str, Match]) -> dict[str, list[Summary]]:

@@ -7,7 +7,7 @@ import polars as pl
 from assay.algorithms.conflicts import Policy, settle
 from assay.core.errors import AssayError, did_you_mean, located
 from assay.core.names import plain
-from assay.integration.conforming import find, in_one_type, with_joined
+from assay.integration.conforming import find, in_one_type, with_made
 from assay.integration.forms import same_form, text_of
 from assay.integration.merging import Merger, Part, spread
 from assay.integration.plan import Plan
@@ -84,7 +84,7 @@ def _dates(part: Part) -> pl.Series:
     if part.plan.dated_by is None:
         return pl.repeat(None, len(part.source.rows), dtype=pl.Int64, eager=True)
     with located(f"{part.plan.name}: dated_by"):
-        column = find(with_joined(part.source, part.plan), part.plan.dated_by)
+        column = find(with_made(part.source, part.plan), part.plan.dated_by)
         if not column.is_date:
             raise AssayError(f'"{part.plan.dated_by}" was not read as dates. Check it, or pass --date-order.')
     return column.values.dt.epoch("us")

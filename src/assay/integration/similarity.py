@@ -12,7 +12,8 @@ import polars as pl
 
 from assay.algorithms.matching import candidate_pairs, similarities
 from assay.integration.forms import word_form
-from assay.integration.names import is_lasting
+from assay.integration.names import is_lasting, words
+from assay.integration.slips import COMMON, Slips
 
 _EQUAL, _CLOSE, _DIFFERENT, _UNKNOWN = range(4)
 _PRIOR = np.array([0.8, 0.14, 0.06])
@@ -21,8 +22,7 @@ _ROUNDS = 5
 _ALL_PAIRS = 40_000
 _TELLING = 0.01
 """A value that agrees by chance more often than this says little of who it is."""
-_COMMON = 4
-"""A word that occurs this often is a word of its own, and no slip for another."""
+_NEAR = 0.5
 FOUND = pl.Schema({"left": pl.UInt32(), "right": pl.UInt32(), "certainty": pl.Float64(), "doubt": pl.String()})
 
 
@@ -45,10 +45,16 @@ class _Column:
         others = sum(np.maximum(side - 1, 0) for side in counts)
         self.chances = np.maximum(others / max(both.count(), 1), self.chance)
         tally = both.drop_nulls().str.split(" ").explode(empty_as_null=False).value_counts()
-        self.common = tally.filter(pl.col("count") >= _COMMON)["value"].implode()
-        some = self.left.drop_nulls().unique(maintain_order=True).head(5_000).shuffle(seed=0)
-        near = self._close(some.head(-1), some.tail(-1)).sum() / max(len(some), 50)
+        self.common = dict(tally.filter(pl.col("count") >= COMMON).iter_rows())
+        some = self.left.drop_nulls().unique(maintain_order=True).head(3_000).sort()
+        some = some.gather(np.random.default_rng(0).permutation(len(some)))
+        near = int(self._close(some.head(-1), some.tail(-1)).sum()) / max(len(some), 50)
         self.chance_close = min(max(near, 4 * self.chance), 0.5)
+
+    @property
+    def forbids(self) -> bool:
+        """Whether a difference in it keeps two records from being matched unasked."""
+        return self.lasting or words(self.name) == {"sex"}
 
     def equal(self, pairs: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """For each pair its level, if closeness is not looked for, and the chance of its value."""
@@ -69,23 +75,14 @@ class _Column:
     def _close(self, one: pl.Series, other: pl.Series) -> pl.Series:
         """Whether two texts that differ may be one, mistyped or shortened."""
         close = pl.repeat(False, len(one), eager=True)
-        if not (self.is_text or (self.is_date and self.lasting)):
+        if self.is_date and self.lasting:
+            parts = (one.str.slice(*part) == other.str.slice(*part) for part in ((0, 4), (5, 2), (8, 2)))
+            swapped = one == other.str.replace(r"-(\d\d)-(\d\d)", "-$2-$1")
+            return swapped | (pl.select(pl.sum_horizontal(parts)).to_series() >= 2)
+        if not self.is_text or not len(near := (similarities(one, other) >= _NEAR * (not self.lasting)).arg_true()):
             return close
-        scores = similarities(one, other)
-        if self.is_date:
-            return (scores >= 0.9) | (one == other.str.replace(r"-(\d\d)-(\d\d)", "-$2-$1"))
-        near = (scores >= 0.55).arg_true()
-        a, b = pl.col("a"), pl.col("b")
-        words = pl.DataFrame({"a": one.gather(near).str.split(" "), "b": other.gather(near).str.split(" ")})
-        rest = words.select(a=a.list.set_difference(b), b=b.list.set_difference(a)).select(pl.all().list.sort())
-        rest = rest.select(pl.all().list.join(" "))
-        rest = rest.with_columns(score=similarities(rest["a"], rest["b"]))
-        real = a.is_in(self.common) & b.is_in(self.common)
-        numbered = a.str.replace_all(r"\D", "") != b.str.replace_all(r"\D", "")
-        slip = pl.col("score") >= pl.when(numbered | a.str.contains("@")).then(0.85).otherwise(0.7)
-        shortened = (a.str.starts_with(b) | b.str.starts_with(a)) & ~numbered
-        found = shortened | (slip & ~real & ~(numbered & self.lasting))
-        return close.scatter(near, rest.select(found).to_series()) if len(near) else close
+        explain = Slips(self.common, numbers_count=self.lasting).explain
+        return close.scatter(near, list(map(explain, one.gather(near).to_list(), other.gather(near).to_list())))
 
 
 def probable_pairs(left: Mapping[str, pl.Series], right: Mapping[str, pl.Series], among: int) -> pl.DataFrame:
@@ -94,6 +91,9 @@ def probable_pairs(left: Mapping[str, pl.Series], right: Mapping[str, pl.Series]
     `among` is the number of entities that the left rows were taken from.
     """
     columns = [_Column(name, left[name], right[name]) for name in left]
+    texts = [column for column in columns if column.is_text]
+    if texts and not any(column.lasting for column in texts):  # Then the most telling text serves as the name.
+        min(texts, key=lambda column: column.chance).lasting = True
     pairs = _candidates(columns)
     if pairs.is_empty():
         return pl.DataFrame(schema=FOUND)
@@ -109,8 +109,11 @@ def probable_pairs(left: Mapping[str, pl.Series], right: Mapping[str, pl.Series]
         seen = np.array([np.bincount(level, certainty, 4)[:3] for level in levels]) + _PRIOR_PAIRS * _PRIOR
         m, share = seen / seen.sum(axis=1, keepdims=True), min((certainty.sum() + 2) / (rows + 4), 0.9)
     found = pairs.with_columns(certainty=certainty, doubt=_doubts(columns, levels, chances))
-    something = ((levels <= _CLOSE) & (chances <= 5 * _TELLING)).any(axis=0) | (levels != _DIFFERENT).all(axis=0)
-    return found.filter(something & (certainty >= 0.1)).sort("right", "left")
+    something = ((levels <= _CLOSE) & (chances <= 5 * _TELLING)).any(axis=0)
+    something |= (levels[[column.lasting for column in columns]] == _EQUAL).any(axis=0)
+    forbidding = (levels[[column.forbids for column in columns]] == _DIFFERENT).sum(axis=0)
+    strangers = (forbidding > 1) | ((forbidding == 1) & ((levels == _DIFFERENT).sum(axis=0) > 2))
+    return found.filter(something & ~strangers & (certainty >= 0.1)).sort("right", "left")
 
 
 def _candidates(columns: list[_Column]) -> pl.DataFrame:
@@ -133,9 +136,14 @@ def _doubts(columns: list[_Column], levels: np.ndarray, chances: np.ndarray) -> 
     rules = [
         (level == _DIFFERENT, f'they differ in "{column.name}"')
         for column, level in zip(columns, levels, strict=True)
-        if column.lasting
+        if column.forbids
     ]
-    rules.append(((differing > agreeing) | ((differing == agreeing) & (telling < 2)), "they differ in too much"))
+    # One with the same name and date of birth may have moved and changed all else.
+    known = [
+        (levels[[c.lasting and c.is_date == date for c in columns]] == _EQUAL).any(axis=0) for date in (True, False)
+    ]
+    much = (differing > agreeing) | ((differing > 2) & ~known[1]) | ((differing == agreeing) & (telling < 2))
+    rules.append((much & ~(known[0] & known[1]), "they differ in too much"))
     exact = (levels == _EQUAL).sum(axis=0)
     rules.append(((telling == 0) & (close < 2) & (exact < 3), "nothing rare is exactly the same"))
     return pl.select(pl.coalesce(pl.when(pl.Series(where)).then(pl.lit(why)) for where, why in rules)).to_series()

@@ -14,6 +14,8 @@ from assay.integration.forms import key_form
 from assay.io import Loaded
 from assay.recipe.sources import as_table
 
+NUMBERED = r"^\s*([^0-9]*?)([0-9]{1,18})\s*$"
+
 
 @dataclass(frozen=True, eq=False)
 class Field:
@@ -26,6 +28,8 @@ class Field:
     """Words for what its table is about."""
     slack: float = 0
     """For converted numbers, how far rounding in the source may have moved them."""
+    stands_for: str | None = None
+    """The other side's column that it was made to be compared with."""
 
     @property
     def is_text(self) -> bool:
@@ -62,13 +66,30 @@ class Field:
         decimals = as_text(self.values.drop_nulls().head(2_000)).str.extract(r"\.(\d+)$").str.len_bytes().to_list()
         return self.slack or float(0.5 * 10 ** -max(filter(None, decimals), default=0))
 
+    @cached_property
+    def numbering(self) -> tuple[str, int] | None:
+        """The prefix and the least number of digits, if nearly all values are that prefix and a number.
+
+        >>> Field("id", pl.Series(["C-007", "C-1234"])).numbering
+        ('C-', 3)
+        """
+        if not self.is_text:
+            return ("", 1) if self.is_whole else None
+        parts = self.values.drop_nulls().head(5_000).str.extract_groups(NUMBERED).struct.unnest()
+        prefixes, digits = parts.drop_nulls()
+        usual = prefixes.mode().sort().head(1)
+        if usual.is_empty() or key_form(prefixes).eq_missing(key_form(usual)).sum() < 0.8 * parts.height:
+            return None
+        padded = digits.filter(digits.str.starts_with("0")).str.len_bytes()
+        return usual[0], padded.mode().sort()[0] if len(padded) else 1
+
     @property
     def words(self) -> frozenset[str]:
         return names.words(self.name, self.is_number)
 
     def likeness(self, other: "Field") -> float:
         """How alike the two names are."""
-        if names.words(self.name) == names.words(other.name):
+        if names.words(self.stands_for or self.name) == names.words(other.stands_for or other.name):
             return names.SAME
         found = names.likeness(self.words, other.words, (self.subject, other.subject))
         # The `min` of `temp_min` is a unit only beside another unit.
