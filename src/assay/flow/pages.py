@@ -37,7 +37,7 @@ def block_documents(blocks: Sequence[Block]) -> list[dict[str, Any]]:
         documents.append({"block": type(block).__name__, **fields})
         if isinstance(block, Grid) and block.frame.height > block.most:
             documents += block_documents(
-                [Text(f"The first {block.most:,} of {count(block.frame.height, 'row')}.", "muted")]
+                [Text(f"These are the first {block.most:,} of {count(block.frame.height, 'row')}.", "muted")]
             )
     return documents
 

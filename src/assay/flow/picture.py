@@ -9,7 +9,7 @@ from assay.flow.layout import Cell, laid_out
 from assay.flow.nodes import NODES
 from assay.flow.runner import Status
 
-_WIDTH, _HEIGHT, _COLUMN, _ROW, _MARGIN = 140, 48, 184, 62, 8
+_WIDTH, _HEIGHT, _COLUMN, _ROW, _MARGIN = 150, 48, 192, 62, 8
 _COLOURS = {"Input": "#64748b", "Preparing": "#2f7ed8", "Modelling": "#9b59d0", "Mining": "#d9822b"}
 _COLOURS |= {"Describing": "#14a39a", "Output": "#3f9d55"}
 _MARKS = {"ran": "✓", "unchanged": "✓", "to run": "○", "faulty": "!"}
@@ -70,7 +70,7 @@ def _node(graph: Graph, name: str, cell: Cell, status: Status | None, selected: 
         f'transform="translate({x} {y - _HEIGHT / 2:.1f})"><title>{_cut(f"{name}: {caption}. {said}", 600)}</title>'
         f'<rect class="box" width="{_WIDTH}" height="{_HEIGHT}" rx="6"/>'
         f'<rect x="5" y="8" width="3" height="{_HEIGHT - 16}" rx="1.5" fill="{colour}"/>'
-        f'<text class="name" x="14" y="20">{_cut(name, 14)}</text><text x="14" y="37">{_cut(caption, 22)}</text>'
+        f'<text class="name" x="14" y="20">{_cut(name, 15)}</text><text x="14" y="37">{_cut(caption, 22)}</text>'
         f'<text class="mark" x="{_WIDTH - 7}" y="19" text-anchor="end">{_MARKS.get(state, "")}</text></g>'
     )
 

@@ -158,7 +158,7 @@ class Prepare(Node):
 
     def caption(self) -> str:
         if self.recipe is None:
-            return f"advisor, {self.goal or ('model' if self.target else 'clean')}"
+            return f"goal {self.goal or ('model' if self.target else 'clean')}"
         return Path(self.recipe).name if isinstance(self.recipe, str) else "own steps"
 
 
