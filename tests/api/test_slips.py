@@ -3,12 +3,16 @@
 import importlib
 import inspect
 import pkgutil
+import sys
+import threading
+import time
 from datetime import date
 
 import polars as pl
 import pytest
 
 import assay
+from assay.core.step import REGISTRY
 
 pytestmark = pytest.mark.usefixtures("folder")
 TABLE = pl.DataFrame({"age": range(20, 60), "left": ["yes"] * 10 + ["no"] * 30})
@@ -95,3 +99,24 @@ def test_each_function_takes_the_options_of_its_command():
         typed, taken = (set(inspect.signature(f).parameters) for f in (_commands[name], getattr(assay, name)))
         taken |= BasketKeywords.__optional_keys__ if name in ("itemsets", "associations") else set()
         assert typed - taken <= {"file", "files", "read"}, name
+
+
+def test_a_row_counter_describes_no_subgroup(folder):
+    rows = (f"{n},{'ab'[n % 3 == 0]},{'yes' if n < 15 else 'no'}\n" for n in range(1, 41))
+    (folder / "t.csv").write_text(",kind,left\n" + "".join(rows))
+    assert assay.subgroups("t.csv", target="left")["description"].to_list() == ["kind = a"]
+
+
+def test_a_step_is_not_handed_out_while_another_thread_imports_it(folder, monkeypatch):
+    (folder / "slow_steps.py").write_text(
+        "import time\nfrom assay.steps import Step\nclass Tardy(Step):\n example = {}\ntime.sleep(0.3)\nDONE = True\n"
+    )
+    monkeypatch.syspath_prepend(folder)
+    (thread := threading.Thread(target=importlib.import_module, args=["slow_steps"])).start()
+    try:
+        while "tardy" not in REGISTRY and thread.is_alive():
+            time.sleep(0.001)
+        assert sys.modules[assay.steps.step_class("tardy").__module__].DONE
+    finally:
+        thread.join()
+        del REGISTRY["tardy"], sys.modules["slow_steps"]

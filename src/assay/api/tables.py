@@ -54,9 +54,14 @@ def parsed(
 
     Cells that this blanks get a warning, if they are in the columns that it is `about`.
     """
+    from assay.advisor.draft import Draft
+    from assay.advisor.structure import advise_ids
+
     table: Table = as_table(loaded, seed)
     table = Fitter(table, target).table if loaded.reading.format == PREPARED else parsed_table(table, target, about)
-    return table.collect()[0].drop(ROW), table.schema
+    draft = Draft(table, target)
+    advise_ids(draft)  # A row counter would otherwise make patterns.
+    return draft.table.collect()[0].drop(ROW), draft.table.schema
 
 
 def parsed_table(table: Table, target: str | None = None, about: Collection[str] | None = None) -> Table:

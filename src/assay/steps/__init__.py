@@ -2,6 +2,7 @@
 
 import importlib
 import pkgutil
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from types import ModuleType
@@ -65,6 +66,8 @@ def step_class(name: str) -> type[Step]:
         pass
     if name not in REGISTRY and name not in (known := all_steps()):
         raise AssayError(f'there is no step "{name}".{did_you_mean(name, known)} `assay steps` lists them all.')
+    if (home := REGISTRY[name].__module__) in sys.modules:
+        importlib.import_module(home)  # Waits, if another thread is still importing it and the class is half made.
     return REGISTRY[name]
 
 
