@@ -19,6 +19,8 @@ from assay.recipe.sources import Engine, Resources, in_parts, repeatable
 from assay.sampling.methods import Design, sampled
 
 _BATCH_BYTES = 8 << 20
+_LIMIT_WHEN_WRITTEN = 400_000_000
+"""A sample that is written is streamed beyond this memory limit, even if more is free."""
 
 
 def sample(
@@ -64,6 +66,8 @@ def sample(
     kept = repeatable(
         (replace(first, frame=f.drop(ROW), rows=f[ROW], lines=0, text=tally.head.text) for f in chosen), resources
     )
+    if output is not None:
+        resources = replace(resources, memory_limit=min(resources.limit, _LIMIT_WHEN_WRITTEN))
     table = in_parts(lambda: [witness, *kept()], name, options, None, seed, resources).table.where(pl.col(ROW) > 0)
     warn_of_malformed(name, tally.head.malformed)
     return deliver_table(table, output, data, tally.head.malformed, options)

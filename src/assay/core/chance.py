@@ -6,7 +6,7 @@ _GOLDEN = 0x9E3779B97F4A7C15
 
 
 def scrambled(number: pl.Expr, seed: int) -> pl.Expr:
-    """Output `number` of SplitMix64 (Steele, Lea and Flood, 2014), for whole numbers that are not negative."""
+    """Output `number` of SplitMix64 (Steele, Lea and Flood, 2014), for whole numbers modulo 2⁶⁴."""
 
     def word(value: int) -> pl.Expr:
         return pl.lit(value % 2**64, pl.UInt64)
@@ -14,7 +14,7 @@ def scrambled(number: pl.Expr, seed: int) -> pl.Expr:
     def stirred(value: pl.Expr, shift: int) -> pl.Expr:
         return value.xor(value // word(1 << shift))
 
-    state = number.cast(pl.UInt64) * word(_GOLDEN) + word(seed * 0xD1342543DE82EF95)
+    state = number.cast(pl.UInt64, wrap_numerical=True) * word(_GOLDEN) + word(seed * 0xD1342543DE82EF95)
     state = stirred(state, 30) * word(0xBF58476D1CE4E5B9)
     return stirred(stirred(state, 27) * word(0x94D049BB133111EB), 31)
 
