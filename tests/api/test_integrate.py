@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import assay
-from assay.core.errors import AssayError, UsageError
+from assay.core.errors import AssayError, AssayWarning, UsageError
 
 FILES = ["crm.csv", "billing.csv", "shop.jsonl"]
 
@@ -71,7 +71,8 @@ def test_an_edited_plan_is_used_and_never_replaced(cli):
 def test_a_plan_replays_on_later_files_in_any_order():
     plan = assay.integrate(FILES).plan
     Path("billing.csv").write_text("Balance;Cust #;Tier;Weight (lb);Age;City\n5,50 €;12;3;100,0;30;Ely\n", "utf-8")
-    frame = assay.integrate(FILES[::-1], plan=plan).frame
+    with pytest.warns(AssayWarning, match="none of its rows matched"):
+        frame = assay.integrate(FILES[::-1], plan=plan).frame
     assert frame["cust-id", "tier", "weight_kg"].row(10) == ("C-012", "C", 45.359237)
     Path("billing.csv").write_text("Cust #;Tier\n12;3\n")
     with pytest.raises(AssayError, match=r'billing: there is no column "Weight \(lb\)"'):

@@ -172,3 +172,29 @@ def test_names_that_polars_reads_as_patterns(merge):
     result = merge(a="id,*,^x$|1,a,b|2,c,d", b="id,*,value|1,a,5|3,e,6")
     assert result.frame.columns == ["id", "*", "^x$", "value"]
     assert result.frame.row(2) == (3, "e", None, 6)
+
+
+def test_numbers_that_are_close_only_in_size_stay_apart(merge):
+    result = merge(
+        flights="tail_no,year,miles|N1,2013,5|N1,2013,6|N2,2013,7|N3,2013,8|N3,2013,9|N4,2013,2",
+        planes="tail_no,year|N1,2004|N2,1998|N3,2011|N4,2001",
+    )
+    assert result.frame["year", "year_planes"].row(0) == (2013, 2004)
+
+
+@pytest.mark.parametrize("first", [1, 4])
+def test_a_column_of_currencies_against_a_sign(merge, first):
+    result = merge(a="id,price,currency|1,10,USD|2,,USD|3,30,USD", b=table("price", "€10;€20;€30", first))
+    assert result.frame["price"].count() == 2
+
+
+def test_a_rate_is_not_replayed_on_another_currency(merge):
+    plan = merge(a=table("price", "$10;$20"), b=table("price", "€10;€20", 3)).plan
+    plan.sources[1].columns[1].enabled, plan.sources[1].columns[1].factor = True, 1.1
+    with pytest.raises(AssayError, match="it is in £, and its `factor` is for €"):
+        merge(plan=plan, a=table("price", "$10;$20"), b=table("price", "£10;£20", 3))
+
+
+def test_a_new_code_on_replay_is_named(merge):
+    plan = merge(a=table("tier", "A;B;A;B"), b=table("tier", "1;2;1;2")).plan
+    assert '"3"' in " ".join(merge(plan=plan, a=table("tier", "A;B"), b=table("tier", "1;2;3")).notes)

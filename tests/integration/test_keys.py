@@ -222,3 +222,10 @@ def test_a_column_that_happens_to_be_unique_is_no_key(merge):
         a="company,city,x|Acme Works,York,1|Initech,Hull,3", b="company,city,y|ACME WORKS,York,7|Umbrella,Hull,4"
     )
     assert result.frame["x", "y"].rows() == [(1, 7), (3, None), (None, 4)]
+
+
+def test_a_rival_for_a_key_found_by_content_is_named(merge):
+    trips = "origin,dest|York,Hull|York,Bath|York,Diss|Bath,Rye|Bath,Hull|York,York"
+    result = merge(a=trips, b="town,county|York,N|Hull,E|Bath,S|Diss,O|Rye,X")
+    assert result.frame["county"].to_list() == [*"ESOXEN"]
+    assert '--key "origin=town"' in " ".join(result.notes)

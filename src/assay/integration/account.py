@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from assay.core.names import plain, unguard
-from assay.core.notation.days import looks_like_day
-from assay.core.wording import count, listing
+from assay.integration.cautions import cautions
 from assay.integration.linking import records
 from assay.integration.merging import Merger, Part
 from assay.integration.plan import Plan
@@ -42,7 +41,7 @@ def account_of(merger: Merger, plan: Plan) -> Account:
     keyed = next((part.plan for part in merger.parts if part.plan.key or part.plan.similar), plan.sources[0])
     named = keyed.model_copy(update={"similar": [] if keyed.key else keyed.similar[:2]})
     counts = [_counts(part, rows) for part, rows in zip(merger.parts, links, strict=True)]
-    warnings += [f"{part.plan.name}: {text}" for part in merger.parts for text in _warnings(part, merger)]
+    warnings += [f"{part.plan.name}: {text}" for part in merger.parts for text in cautions(part, merger)]
     return Account(
         unguard(pl.DataFrame(result.values)),
         unguard(pl.DataFrame(result.origins)),
@@ -115,40 +114,3 @@ def _columns(part: Part) -> list[dict[str, str]]:
         }
         for name, entry in part.entries.items()
     ]
-
-
-def _warnings(part: Part, merger: Merger) -> list[str]:
-    """What happened to the number of rows, and to the types of columns, that the user may not expect."""
-    found, links, groups = [], part.linkage.links, part.linkage.groups
-    if part.plan.grain != "finer" and (repeats := len(groups) - groups.n_unique()):
-        found.append(
-            f"{count(repeats, 'row')} with the key of an earlier row merged with it. Differences are conflicts."
-        )
-    if part.plan.grain != "coarser" and (spread := links["right"].filter(links["right"].is_duplicated()).n_unique()):
-        found.append(
-            f"the sources before it repeat {count(spread, 'key')}. Those rows all stay, and each gets its values."
-        )
-    if (
-        part.plan.key
-        and links.is_empty()
-        and len(groups)
-        and any(name not in merger.parts[0].given for name in part.given)
-    ):
-        found.append(f"none of its rows matched on {listing(part.plan.key)}. Check the key.")
-    if unclear := int((part.linkage.reasons == "its key is on several rows").sum()) if part.plan.key_decides else 0:
-        found.append(
-            f"the key of {count(unclear, 'row')} is on different rows of both sides, so it did not match them."
-        )
-    if part.linkage.absent:
-        found.append(f"the plan's pairs for {listing(part.linkage.absent)} name records that are not in these files.")
-    for name, column in part.given.items():
-        if merger.fields[name].is_text and not column.is_text and column.values.count() and name not in part.plan.key:
-            texts = (
-                p.given[name].values.drop_nulls().head(5)
-                for p in merger.parts
-                if name in p.given and p.given[name].is_text
-            )
-            dated = column.is_date and any(looks_like_day(text) for some in texts for text in some)
-            fix = " Its dates can be read in more than one order there: set `date_order`." if dated else ""
-            found.append(f'"{plain(name)}" is text in another source, so it is text in the result.{fix}')
-    return found

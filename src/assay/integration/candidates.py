@@ -13,7 +13,6 @@ from assay.integration.sources import Field, Fields
 
 NEARLY_UNIQUE = 0.75
 Checks = list[tuple[Match, Agreement]]
-_CODE = r"^\s*(\S+@\S+|\pL+[-_ #]?\d{2,}\w*|[0-9a-fA-F-]{16,})\s*$"
 
 
 class Candidate:
@@ -39,6 +38,12 @@ class Candidate:
     @property
     def is_one_to_one(self) -> bool:
         return min(self.uniqueness) >= 0.98
+
+    @property
+    def is_coincidence(self) -> bool:
+        """Whether the sides share values hardly more often than each repeats them: namesakes in two large lists."""
+        repeats = sum(keys.count() - found for keys, found in zip(self.keys, self._distinct, strict=True))
+        return self.overlap < 0.1 and self.pairs.height <= 3 * repeats
 
     @property
     def named_id(self) -> bool:
@@ -102,21 +107,12 @@ def _counts_rows(field: Field) -> bool:
 
 
 def is_telling(match: Match) -> bool:
-    """Whether both columns have so many different values that sharing one means something."""
-    return all(field.uniqueness > 0.6 or len(field.distinct) > 100 for field in (match.target, match.field))
+    return match.target.is_telling and match.field.is_telling
 
 
 def identifies(match: Match) -> bool:
-    """Whether either column is made to identify: by its name, or by holding codes or addresses of e-mail."""
-
-    def made_to(field: Field) -> bool:
-        if field.unit or not field.words.isdisjoint({"zip", "phone"}):
-            return False
-        some = field.values.drop_nulls().head(200)
-        return is_id(field.name) or (field.is_text and some.str.contains(_CODE).sum() > 0.8 * len(some))
-
     fields = match.target, match.field
-    return all(field.is_text or field.is_whole for field in fields) and any(map(made_to, fields))
+    return all(field.is_text or field.is_whole for field in fields) and any(field.identifies for field in fields)
 
 
 def is_finer(keys: pl.Series, fields: Fields, shared: set[str]) -> bool:

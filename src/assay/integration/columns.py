@@ -3,7 +3,6 @@
 import polars as pl
 
 from assay.core.notation.units import is_currency, unit_key
-from assay.core.wording import listing
 from assay.integration import codings
 from assay.integration.evidence import Agreement, agreement, at, filled, is_dense, overlap
 from assay.integration.matches import Match, obstacle
@@ -88,19 +87,15 @@ def _recoded(match: Match, one: Field, other: Field, named: float, direct: Agree
     # With one vocabulary, a steady difference is more likely a change than a coding: all trials became members.
     own_words = len(set(ours) & set(theirs)) <= len(ours) / 2 and not (one.is_number and other.is_number)
     in_order = list(coding.codes.values()) == sorted(coding.codes.values()) and coding.pairs >= 3 and not direct.equal
-    plain = coding.spare >= 2 or (in_order and coding.spare + len(coding.codes) == coding.pairs and any(short))
-    confirmed = plain if named == SAME and own_words else coding.luck < (_POSSIBLE if named else _SURE)
+    evident = coding.spare >= 2 or (in_order and coding.spare + len(coding.codes) == coding.pairs and any(short))
+    confirmed = evident if named == SAME and own_words else coding.luck < (_POSSIBLE if named else _SURE)
     sure = confirmed and (own_words or (named == SAME and set(ours) != set(theirs))) and direct.equal < 0.5
     # Under another name, it may be another fact that goes with the first, as a capital does with its state.
     sure &= bool(named) or (all(short) and coding.spare + len(coding.codes) >= 0.98 * coding.pairs)
     if not (sure or (named == SAME and own_words and any(short) and not direct.equal) or coding.luck < _POSSIBLE):
         return None
-    unknown = [code for code in ours if code not in coding.codes]
     reason = f"In {coding.pairs:,} matched rows, each code goes with one of the other's."
-    warning = (
-        f"no matched row shows the meaning of {listing(unknown)}, so it stays. Add it to `codes`." if unknown else ""
-    )
-    return match.said(reason, sure=sure, strength=0.8, codes=coding.codes, warning=warning * sure)
+    return match.said(reason, sure=sure, strength=0.8, codes=coding.codes)
 
 
 def _without_pairs(match: Match) -> Match | None:

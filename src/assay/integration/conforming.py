@@ -11,7 +11,7 @@ from assay.core.notation.conventions import DateOrder, default_last_year
 from assay.core.notation.dates import DatePlan, survey_dates, to_dates
 from assay.core.notation.measures import rescaled
 from assay.core.notation.texts import tally
-from assay.core.notation.units import conversion, is_currency
+from assay.core.notation.units import conversion, is_currency, unit_key
 from assay.core.wording import listing
 from assay.integration.forms import key_form, text_of
 from assay.integration.names import is_id, unit_in
@@ -65,7 +65,10 @@ def conformed(source: Source, plan: SourcePlan, targets: Fields) -> dict[str, tu
 
 def converted(field: Field, entry: ColumnPlan, target: Field | None, name: str) -> Field:
     """One column in the terms of its target."""
-    values, unit, slack = field.values, field.unit or entry.unit, 0.0
+    written = None if field.unit == unit_in(field.name) else field.unit
+    values, unit, slack = field.values, written or entry.unit or field.unit, 0.0
+    if written and entry.unit and entry.factor is not None and unit_key(written) != unit_key(entry.unit):
+        raise AssayError(f"it is in {written}, and its `factor` is for {entry.unit}. Change both in the plan.")
     if entry.date_order and field.is_text:
         values = read_dates(values, entry.date_order)
         if len(unread := field.values.filter(values.is_null()).drop_nulls()):

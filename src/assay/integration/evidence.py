@@ -1,6 +1,8 @@
 """What the values of two columns say about their being one."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import polars as pl
 
@@ -12,6 +14,7 @@ from assay.integration.sources import Field, Fields
 MOST_PAIRS = 2_000
 NO_PAIRS = pl.DataFrame(schema={"left": pl.UInt32, "right": pl.UInt32})
 _MOST_VALUES = 5_000
+_GLANCE = 80
 _NEAR = 0.7
 
 
@@ -60,13 +63,40 @@ def agreement(one: Field, other: Field) -> Agreement:
     if a.dtype.is_numeric():
         gap = (a.cast(pl.Float64) - b.cast(pl.Float64)).abs()
         equal |= gap <= (one.rounding + other.rounding if one.slack or other.slack else 0)
-        near = equal | (gap <= 0.05 * a.cast(pl.Float64).abs())
+        numbers = pl.DataFrame({"a": a, "b": b}).cast(pl.Float64)
+        spread = numbers.select(pl.min_horizontal(pl.all().quantile(0.9) - pl.all().quantile(0.1))).item()
+        near = equal | (gap <= 0.1 * spread)
     elif a.dtype == pl.String:
         near = equal | (similarities(word_form(a), word_form(b)) >= _NEAR).fill_null(False)
     tallies = [form.rename("value").value_counts() for form in forms]
     same = tallies[0].join(tallies[1], on="value").select(pl.col("count").cast(pl.Int64).dot("count_right")).item()
     chance = ((same or 0) - int((forms[0] == forms[1]).sum()) + 1) / (len(a) * (len(a) - 1) + 1)
     return Agreement(len(a), int(equal.sum()) / len(a), int(near.sum()) / len(a), chance)
+
+
+class Glance:
+    """A column's first few matched rows as plain values, to dismiss most pairs of columns cheaply."""
+
+    def __init__(self, field: Field, rows: pl.Series) -> None:
+        values = field.values.gather(rows.head(_GLANCE))
+        self.forms = same_form(values).to_list()
+        self.numbers = values.cast(pl.Float64).to_list() if field.is_number else None
+
+    def may_be(self, other: "Glance") -> bool:
+        """Whether the two are mostly equal, or in step as two codings or two scales are."""
+        rows = [at for at, pair in enumerate(zip(self.forms, other.forms, strict=True)) if None not in pair]
+        if len(rows) < 3:
+            return len(self.forms) in (0, _GLANCE)
+        both = Counter((self.forms[at], other.forms[at]) for at in rows)
+        if sum(cells for (a, b), cells in both.items() if a == b) >= 0.7 * len(rows):
+            return True
+        levels = max(len({pair[side] for pair in both}) for side in (0, 1))
+        if levels < 0.7 * len(rows) and sum(cells for _, cells in both.most_common(levels)) >= 0.8 * len(rows):
+            return True
+        if not (self.numbers and other.numbers):
+            return False
+        x, y = self.numbers, other.numbers
+        return sum((x[a] < x[b]) == (y[a] < y[b]) for a, b in pairwise(rows)) >= 0.85 * (len(rows) - 1)
 
 
 def overlap(one: Field, other: Field) -> float:

@@ -41,10 +41,12 @@ class Chooser:
             *({n: f for n, f in side.items() if n not in t} for side, t in zip((left, right), taken, strict=True))
         )
         self.possible = [
-            match
+            as_written(left[a], right[b], as_key=True)
             for (a, b), likeness in named.items()
             if likeness or (a in ids and b in ids) or (a, b) in common
-            if (match := as_written(left[a], right[b], as_key=True)).named or identifies(match) or is_telling(match)
+            if likeness
+            or any(f.identifies for f in (left[a], right[b]))
+            or (left[a].is_telling and right[b].is_telling)
         ]
         shared = {m.target.name: m for m in one_to_one(list(filter(None, map(_shared, self.possible))))}
         self.shared = [shared[name] for name in left if name in shared and shared[name].entry.enabled]
@@ -140,10 +142,23 @@ class Chooser:
             confirmed = not self.alike or all(agreed.equal >= 0.5 for _, agreed in key.checks(self.shared))
             if len(similar) <= len(key.matches) if by_name else confirmed:
                 reason = f"They share {count(key.pairs.height, 'value')} of it."
-                return self._keyed(key, reason, decides=not named)
+                looked_up = key.uniqueness[0] < key.uniqueness[1] == 1 and not lasting and not self.alike
+                choice = self._keyed(key, reason, decides=looked_up or not named)
+                choice.doubt = self._rival(key.match) if not key.match.named else ""
+                return choice
         if named or lasting > 1:
             return Choice(similar=similar, reason="It has no key in common with the sources before it.")
         return None
+
+    def _rival(self, match: Match) -> str:
+        """A warning if another column holds the values of a key that has only its values to go by."""
+        rivals = [
+            f for f in self.left.values() if f.is_text and f is not match.target and overlap(f, match.field) > 0.8
+        ]
+        if not rivals:
+            return ""
+        ours, theirs, rival = (plain(side.name) for side in (match.field, match.target, rivals[0]))
+        return f'"{ours}" is matched with "{theirs}", but it fits "{rival}" too. For that, pass --key "{rival}={ours}".'
 
     def _composite(self, first: Match | None) -> Candidate | None:
         """The fewest shared labels, dates and periods that, with `first`, tell apart the rows of both sides, or one."""
@@ -153,6 +168,8 @@ class Chooser:
         for some in (some for size in (1, 2, 3) for some in combinations(parts, size)):
             candidate = Candidate([*([first] if first else []), *some])
             if max(candidate.uniqueness) >= 0.98 and candidate.overlap > 0:
+                if candidate.is_one_to_one and not first and candidate.is_coincidence:
+                    continue
                 if candidate.is_one_to_one:
                     return candidate
                 one_sided = one_sided or (None if self.alike else candidate)

@@ -15,6 +15,7 @@ from assay.integration.similarity import FOUND, probable_pairs
 from assay.integration.sources import Field, Fields
 
 LINKS = pl.Schema({"left": pl.UInt32(), "right": pl.UInt32(), "how": pl.String(), "certainty": pl.Float64()})
+UNCLEAR = "its key is on several rows"
 _BETWEEN = "\x1f"
 
 
@@ -111,7 +112,7 @@ def _usable_keys(left: Fields, right: Fields, plan: SourcePlan) -> tuple[pl.Seri
     elif plan.grain != "finer" and len(twice[0]) and len(twice[1]):
         unclear = varying(other, right).filter(varying(other, right).is_in(varying(one, left).implode()))
     bad = [keys.is_in(unclear.implode()).fill_null(False) for keys in (one, other)]
-    reason = pl.when(other.is_null()).then(pl.lit("no key")).when(bad[1]).then(pl.lit("its key is on several rows"))
+    reason = pl.when(other.is_null()).then(pl.lit("no key")).when(bad[1]).then(pl.lit(UNCLEAR))
     reasons = pl.select(reason.otherwise(pl.lit("its key is in no earlier source"))).to_series()
     return one.set(bad[0], None), other.set(bad[1], None), reasons
 

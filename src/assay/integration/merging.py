@@ -6,6 +6,7 @@ import polars as pl
 
 from assay.core.errors import AssayError, located
 from assay.core.names import plain, unique_name
+from assay.integration import currencies
 from assay.integration.conforming import conformed, in_one_type
 from assay.integration.forms import text_of
 from assay.integration.linking import LINKS, Linkage, link, records
@@ -102,11 +103,14 @@ class Merger:
 def _give(part: Part, targets: Fields) -> None:
     """Fill in what a part gives: its columns or, if it is finer, their summaries and its number of rows."""
     groups, finer = part.linkage.groups, part.plan.grain == "finer"
+    mixed = finer and currencies.mixed(part.fields, groups)
     if finer:
         name = unique_name(f"{part.plan.name}_rows", {*targets, *part.fields})
         part.given[name] = _summary(Field(name, groups), "rows", name, groups)
     for name, column in part.fields.items():
         entry, made = part.entries[name], {}
+        if mixed and currencies.may_be_money(column) and not {"list", "distinct"}.issuperset(entry.summaries):
+            raise AssayError(f'"{entry.column}" is in several currencies for one key. Set its `summaries` to [list].')
         for summary in entry.summaries if finer else []:
             new = unique_name(f"{entry.into or entry.column}_{summary}", {*targets, *part.fields, *part.given})
             made[new] = _summary(column, summary, new, groups)

@@ -30,7 +30,7 @@ class ColumnPlan(_Entry):
 
     column: str = Field(description="Its name in the source.")
     into: str | None = Field(None, description="The column of the result that it feeds.")
-    unit: str | None = Field(None, description="The unit of its bare numbers, if its name does not say.")
+    unit: str | None = Field(None, description="The unit of its bare numbers; by default, the one in its name.")
     factor: float | None = Field(None, description="Multiplies its numbers, in place of a conversion by units.")
     offset: float = Field(0, description="Is added after `factor`.")
     codes: dict[str, str] = Field({}, description="Its codes, and what the result calls them.")

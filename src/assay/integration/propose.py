@@ -1,7 +1,8 @@
 """Proposes the plan of a merge, carrying it out on the way."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 
 import polars as pl
 
@@ -9,22 +10,22 @@ from assay.algorithms.conflicts import Policy
 from assay.core.errors import located
 from assay.core.names import plain
 from assay.core.notation.conventions import DateOrder
-from assay.core.notation.units import is_currency, unit_key
+from assay.integration import currencies
 from assay.integration.bridges import by_month, join_names, settle_dates
 from assay.integration.columns import judged
 from assay.integration.conforming import conformed, with_made
-from assay.integration.evidence import MOST_PAIRS, NO_PAIRS, at, filled
+from assay.integration.evidence import MOST_PAIRS, NO_PAIRS, Glance
 from assay.integration.keys import Chooser
 from assay.integration.linking import Linkage, link
 from assay.integration.matches import Match, as_written, one_to_one
 from assay.integration.merging import Merger
-from assay.integration.names import SAME, is_id
+from assay.integration.names import SAME, is_id, unit_in
 from assay.integration.plan import ColumnPlan, PairPlan, Plan, SourcePlan, Summary
 from assay.integration.redundancy import propose_ages, propose_drops
 from assay.integration.sources import Field, Fields, Source
 
 _MOST_SUGGESTED = 200
-_MOST_COMPARED = 1_500
+_MOST_COMPARED = 10_000
 """With more pairs of columns than this, only those with like names are compared."""
 
 
@@ -39,7 +40,7 @@ def propose(sources: Sequence[Source], key: Sequence[str], policy: Policy | None
     """Make what is near certain, and suggest the rest."""
     merger, warnings = Merger(), list[str]()
     first = SourcePlan(name=sources[0].name, dated_by=_dated_by(sources[0]))
-    first.columns = [ColumnPlan(column=plain(name)) for name in sources[0].fields]
+    first.columns = _entries(sources[0].fields, {}, {})
     merger.add(sources[0], first)
     for source in sources[1:]:
         with located(source.name):
@@ -70,6 +71,7 @@ def _add(merger: Merger, source: Source, key: Sequence[str], insist: bool) -> li
     rest |= settle_dates(merger, rest, pairs, orders, used)
     targets = [f for name, f in merger.fields.items() if name not in used]
     matches = _matched(targets, list(rest.values()), pairs, insist and plan.grain == "same")
+    matches = _in_one_currency(matches, merger.fields, own, pairs)
     plan.columns = _entries(own, fixed | {match.field.name: match for match in matches}, orders)
     for entry in plan.columns:
         entry.summaries = next((found for name, found in summaries.items() if plain(name) == entry.column), [])
@@ -89,43 +91,42 @@ def doubt_of(certainty: float, doubt: str | None) -> str:
 
 def _entries(fields: Fields, matches: dict[str, Match], orders: dict[str, DateOrder]) -> list[ColumnPlan]:
     entries = {name: matches[name].entry if name in matches else ColumnPlan(column=plain(name)) for name in fields}
-    return [entry.model_copy(update={"date_order": orders.get(name)}) for name, entry in entries.items()]
+    return [
+        entry.model_copy(update={"date_order": orders.get(name), "unit": _written_unit(fields[name])})
+        for name, entry in entries.items()
+    ]
+
+
+def _written_unit(field: Field) -> str | None:
+    """A unit that the values show is kept in the plan, since those of a later file may not."""
+    return None if field.unit == unit_in(field.name) else field.unit
 
 
 def _matched(targets: list[Field], fields: list[Field], pairs: pl.DataFrame, insist: bool) -> list[Match]:
     """Namesakes go first. Only what they leave over is compared with everything else."""
 
-    def among(targets: list[Field], fields: list[Field], least: float) -> list[Match]:
-        found = (
-            judged(as_written(a, b, as_key=bool(pairs.height)), pairs, insist=insist)
-            for a in targets
-            for b in fields
-            if a.likeness(b) >= least
-        )
-        return [match for match in found if match]
+    def among(couples: Iterable[tuple[Field, Field]]) -> list[Match]:
+        found = (judged(as_written(a, b, as_key=bool(pairs.height)), pairs, insist=insist) for a, b in couples)
+        return one_to_one([match for match in found if match])
 
-    named = among(targets, fields, SAME)
-    made = [match for match in one_to_one(named) if match.entry.enabled]
-    targets = [f for f in targets if all(f is not match.target for match in made)]
-    fields = [f for f in fields if all(f is not match.field for match in made)]
-    matches = made + one_to_one(among(targets, fields, 0 if len(targets) * len(fields) <= _MOST_COMPARED else 0.1))
-    if not any(_other_currency(match, pairs) for match in matches):
-        return matches
-    reason = "Matched rows are in different currencies."
-    money = [m for m in matches if _other_currency(m, pairs) or (m.field.is_number and _differ(m, pairs))]
-    return [m.said(reason, sure=False) if any(m is other for other in money) else m for m in matches]
+    made = [m for m in among((a, b) for a, b in product(targets, fields) if a.likeness(b) == SAME) if m.entry.enabled]
+    left = {f: Glance(f, pairs["left"]) for f in targets if all(f is not match.target for match in made)}
+    right = {f: Glance(f, pairs["right"]) for f in fields if all(f is not match.field for match in made)}
+    few = len(left) * len(right) <= _MOST_COMPARED
+    return made + among((a, b) for a, b in product(left, right) if a.likeness(b) or (few and left[a].may_be(right[b])))
 
 
-def _differ(match: Match, pairs: pl.DataFrame) -> bool:
-    return not is_id(match.field.name) and bool(pairs.height) and match.field.words != {"age"}
+def _in_one_currency(matches: list[Match], left: Fields, right: Fields, pairs: pl.DataFrame) -> list[Match]:
+    """The matches, with amounts kept apart where a column of currencies says that they differ, and that column too."""
+    columns = currencies.currencies(left), currencies.currencies(right)
 
+    def clashes(match: Match) -> bool:
+        sides = match.target, match.field
+        named = all(column and column.name == side.name for column, side in zip(columns, sides, strict=True))
+        return (named or all(map(currencies.may_be_money, sides))) and currencies.differ(sides, columns, pairs)
 
-def _other_currency(match: Match, pairs: pl.DataFrame) -> bool:
-    """Whether it is a column of currencies, and some matched row has two."""
-    if not (match.target.is_text and match.field.is_text):
-        return False
-    both = set(zip(*filled(at(match.target, pairs["left"]), at(match.field, pairs["right"])), strict=True))
-    return all(is_currency(a) and is_currency(b) for a, b in both) and any(unit_key(a) != unit_key(b) for a, b in both)
+    reason = "It is in another currency, as a column of currencies shows."
+    return [m.said(reason, sure=False) if m.entry.enabled and any(columns) and clashes(m) else m for m in matches]
 
 
 def _dated_by(source: Source) -> str | None:
@@ -148,7 +149,6 @@ def _summaries(fields: Fields, linkage: Linkage, fixed: dict[str, Match]) -> dic
             found[name] = ["sum", "mean"]
         else:
             found[name] = ["min", "max"] if column.values.dtype.is_temporal() else ["mode", "distinct"]
-    currencies = [name for name in found if fields[name].is_text and all(map(is_currency, fields[name].distinct))]
-    if currencies:  # Amounts in several currencies have no sum.
-        found |= {name: ["list"] for name in found if name in currencies or "sum" in found[name]}
+    if currencies.mixed(fields, linkage.groups):
+        found |= {name: ["list"] for name in found if currencies.may_be_money(fields[name])}
     return found

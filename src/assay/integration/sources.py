@@ -14,6 +14,7 @@ from assay.integration.forms import key_form
 from assay.io import Loaded
 from assay.recipe.sources import as_table
 
+_CODE = r"^\s*(\S+@\S+|\pL+[-_ #]?\d{2,}\w*|[0-9a-fA-F-]{16,})\s*$"
 NUMBERED = r"^\s*([^0-9]*?)([0-9]{1,18})\s*$"
 
 
@@ -56,6 +57,19 @@ class Field:
         return self.keys.drop_nulls().unique()
 
     @property
+    def is_telling(self) -> bool:
+        """Whether it has so many different values that sharing one means something."""
+        return self.uniqueness > 0.6 or len(self.distinct) > 100
+
+    @cached_property
+    def identifies(self) -> bool:
+        """Whether it is made to identify: by its name, or by holding codes or addresses of e-mail."""
+        if self.unit or not self.words.isdisjoint({"zip", "phone"}):
+            return False
+        some = self.values.drop_nulls().head(200)
+        return names.is_id(self.name) or (self.is_text and some.str.contains(_CODE).sum() > 0.8 * len(some))
+
+    @cached_property
     def uniqueness(self) -> float:
         """Distinct values as a share of all values."""
         return len(self.distinct) / max(self.keys.count(), 1)
@@ -83,7 +97,7 @@ class Field:
         padded = digits.filter(digits.str.starts_with("0")).str.len_bytes()
         return usual[0], padded.mode().sort()[0] if len(padded) else 1
 
-    @property
+    @cached_property
     def words(self) -> frozenset[str]:
         return names.words(self.name, self.is_number)
 
