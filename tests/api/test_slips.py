@@ -120,3 +120,25 @@ def test_a_step_is_not_handed_out_while_another_thread_imports_it(folder, monkey
     finally:
         thread.join()
         del REGISTRY["tardy"], sys.modules["slow_steps"]
+
+
+@pytest.mark.parametrize(
+    ("old", "alike", "other", "cause"),
+    [
+        (",kg\na,10\nb,20\n", ",kg\nc,30\nd,0.5\n", ",lb\nc,66\nd,1.1\n", "is in lb"),
+        ("a,10%\nb,20%\n", "c,30\nd,0.5\n", "c,0.3\nd,0.005\n", "25% or 0.25%"),
+    ],
+)
+def test_replay_stops_at_values_on_another_scale(folder, old, alike, other, cause):
+    for name, rows in {"old": old, "alike": alike, "other": other}.items():
+        (folder / f"{name}.csv").write_text(f"name,value\n{rows}")
+    fitted = assay.prepare("old.csv").fitted
+    assert fitted.apply("alike.csv").frame["value"].to_list() == [30, 0.5]
+    with pytest.raises(assay.AssayError, match=cause):
+        fitted.apply("other.csv")
+
+
+def test_the_chart_of_a_constant_year_spans_that_year():
+    from assay.profiling.columns import _edges
+
+    assert _edges(2013, 2013, True) == [2012.5, 2013.5]

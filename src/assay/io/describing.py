@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from assay.core.errors import AssayError
+from assay.core.names import plain
 from assay.core.schema import Column, Schema
 from assay.core.wording import count
 from assay.io.batch import Batch
@@ -31,5 +33,19 @@ def described(schema: Schema, whole: Batch, expected: Expected | None) -> Schema
             return column
         return column.but(**({"role": "feature"} | said))
 
+    if expected:
+        _check_units(whole, expected.schema, schema.source)
     declared = [as_declared(column) for column in schema if column.name in whole.declared and expected is None]
     return schema.updated(declared) if declared else schema
+
+
+def _check_units(whole: Batch, fitted: Schema, source: str) -> None:
+    for name, said in whole.declared.items():
+        if name in fitted and (new := said.get("unit")) and (old := fitted[name].unit) and new != old:
+            from assay.core.notation.units import unit_key
+
+            if unit_key(new) != unit_key(old):
+                raise AssayError(
+                    f'{source}: column "{plain(name)}" is in {new}, and the recipe was fitted with {old}. '
+                    "Convert the column, or fit again."
+                )

@@ -135,7 +135,7 @@ def _spans(table: Table, names: list[str]) -> dict[str, tuple[Any, Any]]:
 def _edges(low: float, high: float, whole: bool) -> list[float]:
     """About `BINS` bins of a round width. Bins of whole numbers each hold equally many of them."""
     if not has_spread(low, high):
-        return [low - max(0.5, abs(low) / 8), low + max(0.5, abs(low) / 8)]
+        return [low - (half := max(0.5, abs(low) * 1e-6)), low + half]
     rough = max(high / BINS - low / BINS, 1e-300)
     power = 10.0 ** math.floor(math.log10(rough))
     width = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough * 0.7)

@@ -74,6 +74,8 @@ class Amounts:
     decimals: Decimals
     unit: str | None
     whole: bool
+    large_shares: bool = False
+    """Every training value had a %, and most were above 1%."""
 
 
 class ParseNumber(NumberStep):
@@ -100,7 +102,8 @@ class ParseNumber(NumberStep):
                 numbers = 0 if found.code_like else numbers - found.counts["unsure unit"]
             if self.takes(name, numbers, found.counts["values"], table):
                 decimals = self.decimals(name, found, file)
-                state[name] = Amounts(decimals, self._unit(name, found), found.whole(decimals.mark))
+                large = found.units["%"] == found.counts["numbers"] < 2 * found.counts["percent"]
+                state[name] = Amounts(decimals, self._unit(name, found), found.whole(decimals.mark), large)
         return state
 
     def _unit(self, name: str, evidence: NumberEvidence) -> str | None:
@@ -122,6 +125,11 @@ class ParseNumber(NumberStep):
         adapted = {}
         for name, found in evidence.items():
             old = state[name]
+            if old.large_shares and found.counts["bare share"] and not (found.units or found.counts["bare"]):
+                raise AssayError(
+                    f'column "{plain(name)}" held percentages in training, and now holds only fractions, so 0.25 may '
+                    "be 25% or 0.25%. Write the values with %; in a workbook, save the sheet as CSV."
+                )
             decimals = self.replayed(name, old.decimals, found, file)
             whole = old.whole and found.whole(decimals.mark, as_written=False)
             adapted[name] = Amounts(decimals, old.unit or found.sure_unit, whole)
