@@ -11,6 +11,7 @@ from assay.core.step import Step
 from assay.core.wording import count, listing
 from assay.engines.local import LocalTable
 from assay.recipe.fitter import Fitter
+from assay.recipe.runner import differs
 from assay.report.account import notice_lines
 from assay.report.blocks import Block, Grid, Section, Text
 
@@ -28,7 +29,7 @@ def preview(table: LocalTable, step: Step, most: int = MOST_ROWS) -> list[Block]
     sampled = f"This preview uses a sample of {before.height:,} of {table.height:,} rows. The recipe uses them all."
     old, new = _aligned(before.frame, after.frame)
     kept = [name for name in before.schema.names if name in after.schema]
-    differing = {name: found for name in kept if (found := _differs(old[name], new[name])).any()}
+    differing = {name: found for name in kept if (found := differs(old[name], new[name])).any()}
     added = [name for name in after.schema.names if name not in before.schema]
     removed = [name for name in before.schema.names if name not in after.schema]
     retyped = [name for name in kept if before.schema[name].kind != after.schema[name].kind]
@@ -58,12 +59,6 @@ def _aligned(before: pl.DataFrame, after: pl.DataFrame) -> tuple[pl.DataFrame, p
         return before, after
     old, new = (frame.unique(ROW, keep="first") for frame in (before, after))
     return old.join(new, on=ROW, how="semi").sort(ROW), new.join(old, on=ROW, how="semi").sort(ROW)
-
-
-def _differs(old: pl.Series, new: pl.Series) -> pl.Series:
-    if old.dtype == new.dtype or (old.dtype.is_numeric() and new.dtype.is_numeric()):
-        return old.ne_missing(new)
-    return old.cast(pl.String).ne_missing(new.cast(pl.String))
 
 
 def _charts(before: LocalTable, after: LocalTable, old: str | None, new: str) -> list[Block]:

@@ -183,7 +183,7 @@ class Runner:
             old, new = before[name], after[name]
             if new.null_count() == 0 if isinstance(effect, Transform) else old.equals(new, check_dtypes=True):
                 continue
-            changed = _differs(old, new) if isinstance(effect, Repair) else new.is_null() & old.is_not_null()
+            changed = differs(old, new) if isinstance(effect, Repair) else new.is_null() & old.is_not_null()
             if not changed.any():
                 continue
             old, new, rows = old.filter(changed), new.filter(changed), before[ROW].filter(changed)
@@ -228,7 +228,7 @@ def _evaluated(values: Values, frame: pl.DataFrame) -> pl.Series:
     return values if isinstance(values, pl.Series) else frame.with_columns(values.alias(HIDDEN))[HIDDEN]
 
 
-def _differs(old: pl.Series, new: pl.Series) -> pl.Series:
+def differs(old: pl.Series, new: pl.Series) -> pl.Series:
     if old.dtype == new.dtype or (old.dtype.is_numeric() and new.dtype.is_numeric()):
         return old.ne_missing(new)
     return old.cast(pl.String).ne_missing(new.cast(pl.String))
