@@ -142,3 +142,18 @@ def test_the_chart_of_a_constant_year_spans_that_year():
     from assay.profiling.columns import _edges
 
     assert _edges(2013, 2013, True) == [2012.5, 2013.5]
+
+
+def test_a_sentinel_in_a_numeric_target_is_left_out_of_scores_and_means():
+    marked = TABLE.select("age", pay=pl.when(pl.col("age") % 10 == 0).then(-999).otherwise(pl.col("age") + 0.5))
+    rest = marked.filter(pl.col("pay") > 0)
+    with pytest.warns(assay.AssayWarning, match="-999|4 rows"):
+        assert assay.metrics(marked, truth="pay", predicted="age").rmse == 0.5
+        assert assay.subgroups(marked, target="pay")["overall"][0] == pytest.approx(rest["pay"].mean())
+        assert assay.evaluate(marked, target="pay", model="majority").predictions.height == rest.height
+
+
+def test_one_stray_word_does_not_turn_a_target_of_amounts_into_classes():
+    table = TABLE.select("age", pay=pl.Series(["tbc", *(f"${n}" for n in range(1, 40))]))
+    with pytest.warns(assay.AssayWarning, match="tbc|1 row"):
+        assert assay.subgroups(table, target="pay")["overall"][0] == 20

@@ -13,6 +13,7 @@ from assay.core.names import ROW, plain, with_row_numbers
 from assay.core.schema import Schema
 from assay.core.wording import count
 from assay.evaluation.labels import MOST_CLASSES, classes_of, doubt_gaps
+from assay.evaluation.target import parsed_column, without_sentinels
 from assay.io import Data, Loaded, ReadKeywords
 from assay.io.sources import check_output
 from assay.mining.budget import check_range
@@ -20,6 +21,7 @@ from assay.mining.coded_columns import usable
 from assay.mining.selectors import described, selectors_of
 from assay.mining.subgroup_target import aim_of
 from assay.mining.subgroups import Direction, Plan, Quality, Strategy, find_subgroups
+from assay.recipe.sources import as_table
 from assay.report.subgroups import subgroups_page
 
 _BINS = 8
@@ -83,7 +85,11 @@ def rows_in(
 
 def _with_target(loaded: Loaded, target: str, seed: int) -> tuple[pl.DataFrame, Schema]:
     frame, schema = parsed(loaded, name := loaded.schema.find(target), seed)
-    if frame[name].dtype == pl.String and frame[name].n_unique() <= MOST_CLASSES:
+    alone = parsed_column(as_table(loaded, seed), name, None)
+    if alone.schema[name].is_number and not alone.schema[name].is_label:
+        frame = frame.with_columns(without_sentinels(alone, name).frame[name])
+        schema = schema.updated([alone.schema[name]])
+    elif frame[name].dtype == pl.String and frame[name].n_unique() <= MOST_CLASSES:
         labels, spelt = classes_of(frame[name], schema[name].levels)
         frame = frame.with_columns(spelt)
         doubt_gaps(name, labels)

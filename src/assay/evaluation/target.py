@@ -9,7 +9,9 @@ from typing import Any, Literal
 import polars as pl
 from numpy.typing import NDArray
 
+from assay.advisor.draft import Draft
 from assay.advisor.propose import propose
+from assay.advisor.sentinels import advise_sentinels
 from assay.core.errors import AssayError, UsageError, warn
 from assay.core.names import ROW, loose, plain
 from assay.core.schema import Column
@@ -49,6 +51,7 @@ class Target:
         check_task(task)
         name, notes = table.schema.find(name), []
         alone = _defined(table, name, steps) if steps else parsed_column(table, name, task)
+        alone = alone if steps or task == "classes" else without_sentinels(alone, name)
         column, values = alone.schema[name], alone.frame[name]
         if steps:
             notes.append(f"The target is scored as it is after {listing((s.step for s in steps), 9, quote=False)}.")
@@ -99,6 +102,17 @@ def parsed_column(table: LocalTable, name: str, task: Task | None = "numbers") -
         elif not blanked:
             alone = replace(alone, frame=alone.frame.with_columns(alone.frame[name].set(frame[name].is_null(), None)))
     return alone.described(alone.targeting(name).schema)
+
+
+def without_sentinels(table: LocalTable, name: str) -> LocalTable:
+    """The table with a sure sentinel, such as a far -999, blanked in this column. It would swamp any mean or error."""
+    if not table.schema[name].is_number:
+        return table
+    advise_sentinels(draft := Draft(_alone(table, name), None))
+    if not (applied := [finding for finding in draft.findings if finding.status == "applied"]):
+        return table
+    warn(f"{table.schema.source}: {applied[0].message}")
+    return replace(table, frame=table.frame.with_columns(draft.table.collect()[0][name]))
 
 
 def names_column(step: Step, name: str) -> bool:
