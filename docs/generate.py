@@ -1,4 +1,4 @@
-"""Writes docs/steps.md from the steps themselves, running each example: `python docs/generate.py`."""
+"""Writes docs/steps.md and docs/engines.md from the steps themselves: `python docs/generate.py`."""
 
 import contextlib
 import tempfile
@@ -10,6 +10,7 @@ from PIL import Image
 import assay
 from assay.api.catalogue import SCOPES, description, example_yaml, parameters
 from assay.core.wording import count, show
+from assay.recipe.spark.shipping import runs_in_parts, runs_on_spark
 from assay.report.blocks import cell_text
 from assay.steps import all_steps
 from assay.steps.example_table import TARGET, example_table
@@ -23,6 +24,21 @@ Every step also takes `columns`, `enabled` and `reason`; see [recipes](recipes.m
 Each example runs on `assay.steps.example_table.example_table({ROWS})`, a made-up table whose target is `{TARGET}`,
 and shows some rows that it changed.
 """
+ENGINES = """# What runs where
+
+This page is generated from the steps by `python docs/generate.py`. Every step runs in memory. One that needs all rows
+at once is refused by name when the table is [streamed](large-data.md) or on [Spark](spark.md); on Spark, before the
+source is opened. A fitted recipe holds nothing of its engine, so it replays on any that runs its steps.
+
+| word | meaning |
+| --- | --- |
+| by part | Each part of the table is handled on its own. On Spark, consecutive steps of this kind are one pass. |
+| in order | Parts are run with the few rows around them that they depend on. `by` and `order_by` add a sort. |
+| by key | Rows are regrouped so that those of a key meet. The rows of one key must fit in memory. |
+| aggregates | Spark's own `groupBy` and aggregate functions. A group may be of any size. |
+"""
+VARIANTS = {"dedupe": {"with `similarity`": {"similarity": 0.9}}, "aggregate": {"without `by`": {"by": []}}}
+"""Parameters that change where a step runs."""
 
 
 def markdown(frame):
@@ -87,5 +103,22 @@ def reference():
     return "\n\n".join(parts) + "\n"
 
 
+def placed(step, label):
+    way = {"row": "by part", "ordered": "in order", "table": "by key"}[step.scope] if runs_in_parts(step) else "**no**"
+    spark = "aggregates" if step.grouped_measures() and runs_on_spark(step) else way
+    return {"step": label, "family": step.family, "in memory": "yes", "streamed": way, "Spark": spark}
+
+
+def engines():
+    rows = [
+        placed(kind(**kind.example | changes), f"[{name}](steps.md#{name}) {how}".strip())
+        for name, kind in all_steps().items()
+        if kind.__module__.startswith("assay.")
+        for how, changes in {"": {}, **VARIANTS.get(name, {})}.items()
+    ]
+    return f"{ENGINES}\n{markdown(pl.DataFrame(rows))}\n"
+
+
 if __name__ == "__main__":
+    Path(__file__).with_name("engines.md").write_text(engines(), "utf-8")
     Path(__file__).with_name("steps.md").write_text(reference(), "utf-8")

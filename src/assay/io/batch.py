@@ -1,7 +1,7 @@
 """What every format gives: rows of named columns, not yet typed, with an account of all that was left out."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import polars as pl
@@ -64,6 +64,7 @@ def joined(batches: Sequence[Batch]) -> Batch:
     if len(batches) == 1:
         return first
     filled = [batch for batch in batches if batch.rows_read] or [first]
+    batches = _with_decimals(batches)
     frames, mixed = _alike([batch.frame for batch in batches])
     gapless = all(isinstance(b.rows, int) and b.rows_read == b.frame.height for b in filled)
     offset = filled[0].lines
@@ -84,6 +85,18 @@ def joined(batches: Sequence[Batch]) -> Batch:
         format=first.format,
         delimiter=first.delimiter,
     )
+
+
+def _with_decimals(batches: Sequence[Batch]) -> Sequence[Batch]:
+    """If one batch's decimals have too many digits for a float, those of the others become decimals again too."""
+    exact = {(name, dtype) for batch in batches for name, dtype in batch.frame.schema.items() if dtype == pl.Decimal}
+
+    def restored(batch: Batch) -> Batch:
+        types = {name: dtype for name, dtype in exact if batch.declared.get(name) == {"decimal": dtype}}
+        frame = batch.frame.with_columns(batch.frame[name].cast(pl.String).cast(dtype) for name, dtype in types.items())
+        return replace(batch, frame=frame, declared={n: said for n, said in batch.declared.items() if n not in types})
+
+    return list(map(restored, batches)) if exact else batches
 
 
 def _distinct(lists: Iterable[Iterable[str]]) -> list[str]:

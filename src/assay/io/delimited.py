@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from assay.core.errors import AssayError
 from assay.core.progress import task
-from assay.io.batch import Batch
+from assay.io.batch import Batch, column_names
 from assay.io.body import Body
 from assay.io.decoding import text_blocks
 from assay.io.dialect import WHOLE_LINES, Dialect
@@ -31,7 +31,7 @@ class Opening(NamedTuple):
     """What the first lines of a file say about the rest."""
 
     splitter: Splitter
-    body: Body
+    layout: Layout
     offset: int
     line: int
     """The data starts at this byte of the text, on this line."""
@@ -41,9 +41,11 @@ class Opening(NamedTuple):
     def of(cls, blocks: Iterator[bytes], stream: Stream, options: ReadOptions, expected: Expected | None) -> "Opening":
         first = _first_block(blocks, stream, options)
         dialect, layout, fields, offset, line = _top(_head(first, options), stream.suffix, options, expected)
-        body = Body(layout, "," if dialect.delimiter == WHOLE_LINES else dialect.delimiter)
         stream.layout.append(dialect.phrase)
-        return cls(Splitter(dialect, body.names, fields), body, offset, line, first)
+        return cls(Splitter(dialect, column_names(layout.names)[0], fields), layout, offset, line, first)
+
+    def body(self) -> Body:
+        return Body(self.layout, self.delimiter or ",")
 
     @property
     def delimiter(self) -> str | None:
@@ -52,7 +54,8 @@ class Opening(NamedTuple):
 
 def read_delimited(stream: Stream, options: ReadOptions, expected: Expected | None, size: int) -> Iterator[Batch]:
     blocks, rest = text_blocks(stream, options.encoding, min(size, _BLOCK_BYTES), expected), b""
-    splitter, body, offset, line, first = opening = Opening.of(blocks, stream, options, expected)
+    splitter, _, offset, line, first = opening = Opening.of(blocks, stream, options, expected)
+    body = opening.body()
     with task(f"Reading {stream.name}", stream.path.stat().st_size if stream.path else None) as advance:
         for block in chain([first[offset:]], blocks, [None]):
             if len(rest) > MOST_ROW_BYTES:

@@ -152,6 +152,8 @@ def shaped_like(head: Batch, batch: Batch) -> Batch:
     def column(name: str, dtype: pl.DataType) -> pl.Series:
         if name not in batch.frame.columns:
             return pl.Series(name, dtype=dtype).clear(batch.frame.height)
+        if dtype == pl.Decimal:  # A float that stood for a decimal has its digits only as text.
+            return batch.frame[name].cast(pl.String).cast(dtype)
         return as_text(batch.frame[name]) if dtype == pl.String else batch.frame[name].cast(dtype)
 
     return replace(batch, frame=pl.DataFrame([column(*pair) for pair in head.frame.schema.items()]), text=head.text)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import codecs
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from io import BytesIO
 from itertools import groupby, pairwise
 from pathlib import Path
@@ -69,6 +69,7 @@ class Cutter:
     expected: Expected | None
     size: int
     """Of a piece, in bytes."""
+    _openings: dict[tuple[Path, str | None], Opening] = field(default_factory=dict)
 
     def pieces(self, path: Path) -> list[Piece]:
         """A file that is small, compressed, or of a format that cannot be cut is one piece."""
@@ -119,6 +120,12 @@ class Cutter:
     def _opening(self, stream: Stream, encoding: str | None) -> Opening:
         return Opening.of(text_blocks(stream, encoding, _BLOCK, self.expected), stream, self.options, self.expected)
 
+    def _opening_of(self, piece: Piece) -> Opening:
+        if (key := (piece.path, piece.encoding)) not in self._openings:
+            with opened(piece.path) as stream:
+                self._openings[key] = self._opening(stream, piece.encoding or self.options.encoding)
+        return self._openings[key]
+
     def read(self, piece: Piece, line: int = 1) -> Read:
         """The batches of a piece that starts on this line. Their rows are counted from the top of the piece."""
         if not piece.path.is_file() or piece.path.stat().st_size != piece.size:
@@ -156,17 +163,16 @@ class Cutter:
 
     def _delimited(self, piece: Piece, line: int) -> tuple[Batch, Ending]:
         raw, blocks, encoding = self._text(piece)
-        with opened(piece.path) as stream:
-            opening = self._opening(stream, piece.encoding or self.options.encoding)
+        body = (opening := self._opening_of(piece)).body()
         text, first, last = b"".join(blocks), line, piece.end == piece.size
         if piece.start:
-            opening.body.follow(self._before(piece) if last else ())
+            body.follow(self._before(piece) if last else ())
         else:
             text, first = text[opening.offset :], opening.line
         rows, rest, following = opening.splitter.split(text, first, last=last)
         if len(rest) > MOST_ROW_BYTES:
             raise AssayError(f"a quote is not closed within the limit of {MOST_ROW_BYTES >> 20} MB.")
-        batch, end = opening.body.take(rows, last=True, cut=not last), len(raw)
+        batch, end = body.take(rows, last=True, cut=not last), len(raw)
         batch.delimiter, batch.layout = opening.delimiter, [opening.splitter.dialect.phrase, *batch.layout]
         for _ in range(rest.count(b"\n")):
             end = raw.rfind(b"\n", 0, end - 1) + 1
@@ -174,8 +180,7 @@ class Cutter:
 
     def _before(self, piece: Piece) -> Iterator[pl.DataFrame]:
         """The data from the top of the file down to a piece."""
-        with opened(piece.path) as stream:
-            top = self._opening(stream, piece.encoding or self.options.encoding).offset + len(codecs.BOM_UTF8)
+        top = self._opening_of(piece).offset + len(codecs.BOM_UTF8)
         start = end = 0
         with piece.path.open("rb") as file:
             while end < piece.start:

@@ -73,17 +73,22 @@ def restored(values: pl.Series, dtype: pl.DataType) -> pl.Series:
     return pl.Series(values.name, dtype=pl.Null).clear(len(values)) if dtype == pl.Null else values.cast(dtype)
 
 
+def to_arrow(frame: pl.DataFrame) -> pa.Table:
+    """A frame whose types Spark has, in the very Arrow types that it expects: those with 32-bit offsets."""
+    import pyarrow as pa
+
+    def small(dtype: pa.DataType) -> pa.DataType:
+        if pa.types.is_large_list(dtype):
+            return pa.list_(pa.field("element", small(dtype.value_type)))
+        if pa.types.is_struct(dtype):
+            return pa.struct([(field.name, small(field.type)) for field in dtype])
+        return {pa.large_string(): pa.string(), pa.large_binary(): pa.binary()}.get(dtype, dtype)
+
+    table = frame.to_arrow(compat_level=pl.CompatLevel.oldest())
+    return table.cast(pa.schema([(field.name, small(field.type)) for field in table.schema]))
+
+
 def spark_schema(types: Types) -> StructType:
-    """Of columns that are in types that Spark has."""
     from pyspark.sql.pandas.types import from_arrow_schema
 
-    arrow = pl.DataFrame(schema=types).to_arrow(compat_level=pl.CompatLevel.oldest()).schema
-    return from_arrow_schema(arrow, prefer_timestamp_ntz=True)
-
-
-def arrow_schema(schema: StructType) -> pa.Schema:
-    """The exact Arrow types that Spark expects back."""
-    import pyarrow as pa
-    from pyspark.sql.pandas.types import to_arrow_type
-
-    return pa.schema([(field.name, to_arrow_type(field.dataType)) for field in schema.fields])
+    return from_arrow_schema(to_arrow(pl.DataFrame(schema=types)).schema, prefer_timestamp_ntz=True)

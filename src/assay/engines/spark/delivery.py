@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -14,7 +15,7 @@ import polars as pl
 from assay.core.errors import AssayError
 from assay.core.names import HIDDEN, guard, plain
 from assay.core.remote import Remote
-from assay.engines.spark.adapter import arrow_schema, crossing, spark_schema
+from assay.engines.spark.adapter import crossing, spark_schema, to_arrow
 from assay.engines.spark.jobs import Packed, Record, answers, collected, mapped, records
 from assay.engines.spark.kept import fetched
 from assay.engines.spark.rows import Spread
@@ -22,8 +23,6 @@ from assay.engines.spark.rows import Spread
 if TYPE_CHECKING:
     import pyarrow as pa
     from pyspark.sql import DataFrame, SparkSession
-
-_NOT_SHARED = "Spark's workers and its driver do not share the folder {}. Write to a disk that all of them mount there."
 
 
 @dataclass(eq=False)
@@ -60,23 +59,21 @@ class Pieces(Remote):
         """One task writes one file. If the table is to be a folder, each task writes the parts that it holds."""
         load, nothing, target, in_folder = self.load, self.nothing, path.absolute(), self.spread.in_folder
         ending = "".join(target.suffixes[-2:]) if target.suffix.lower() in (".gz", ".zst") else target.suffix
+        # The hidden folder, beside the user's output, in which `io.atomic` has the write prepared.
+        scratch = next((folder for folder in target.parents if folder.suffix == ".partial"), target.parent)
+        not_shared = f"Spark's workers do not see {scratch.parent}. Write to a disk that every machine mounts there."
 
         def written(frames: Iterable[pl.DataFrame], file: Path) -> pl.DataFrame:
-            from pyspark import TaskContext
-
             if not file.parent.is_dir():
-                raise AssayError(_NOT_SHARED.format(_shown(target)))
-            # Spark may run a task twice, even at once.
-            attempt = file.with_name(f".{getattr(TaskContext.get(), 'taskAttemptId', int)()}-{file.name}")
-            try:
-                write(frames, attempt)
-                attempt.replace(file)
+                raise AssayError(not_shared)
+            try:  # Spark may run a task twice, even at once, so each attempt has a folder of its own.
+                with TemporaryDirectory(dir=scratch) as attempt:
+                    write(frames, Path(attempt, file.name))
+                    Path(attempt, file.name).replace(file)
             except OSError as error:
                 raise AssayError(
                     f"cannot write {target.name}: {error.strerror or error}. Nothing was replaced."
                 ) from None
-            finally:
-                attempt.unlink(missing_ok=True)
             return pl.DataFrame({"file": [file.name]})
 
         def work(batches: Iterator[pa.RecordBatch]) -> Iterator[pl.DataFrame]:
@@ -95,7 +92,7 @@ class Pieces(Remote):
         if names.is_empty():
             write([nothing], target / f"part-000000{ending}" if in_folder else target)
         elif not all((target / name if in_folder else target).exists() for name in names):
-            raise AssayError(_NOT_SHARED.format(_shown(target)))
+            raise AssayError(not_shared)
 
     def native(self) -> DataFrame:
         """A Spark DataFrame of the columns that users see, in order."""
@@ -111,11 +108,4 @@ class Pieces(Remote):
 def sent(frame: pl.DataFrame, session: SparkSession) -> DataFrame:
     """A small result on the driver as a Spark DataFrame."""
     cells = crossing(guard(frame), exact=False)
-    schema = spark_schema(cells.schema)
-    arrow = cells.to_arrow(compat_level=pl.CompatLevel.oldest()).cast(arrow_schema(schema))
-    return session.createDataFrame(arrow, schema).toDF(*frame.columns)
-
-
-def _shown(temporary: Path) -> Path:
-    """The user's folder, above the hidden one in which a write is prepared."""
-    return next((folder.parent for folder in temporary.parents if folder.suffix == ".partial"), temporary.parent)
+    return session.createDataFrame(to_arrow(cells), spark_schema(cells.schema)).toDF(*frame.columns)

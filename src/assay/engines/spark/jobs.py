@@ -8,6 +8,7 @@ cross over only for Spark's aggregates and shuffles, and for the user's own Data
 from __future__ import annotations
 
 import base64
+import gc
 import math
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -22,7 +23,7 @@ from pydantic import ConfigDict, PlainSerializer, PlainValidator, TypeAdapter
 
 import assay
 from assay.core.errors import AssayError
-from assay.engines.spark.adapter import Types, arrow_schema, spark_schema
+from assay.engines.spark.adapter import Types, spark_schema, to_arrow
 from assay.engines.spark.session import on_a_worker, spark_errors
 
 if TYPE_CHECKING:
@@ -87,17 +88,24 @@ def mapped(
     """`mapInArrow`: the function is called once a task, and gives frames of these types."""
     schema, versions = spark_schema(types), _versions()
     # Spark takes two equal plans for one, and would answer from its cache though the files have changed.
-    arrow, token = arrow_schema(schema), uuid.uuid4().hex
+    token = uuid.uuid4().hex
 
     def run(batches: Iterator[pa.RecordBatch], _: str = token) -> Iterator[pa.RecordBatch]:
         with on_a_worker():
             if _versions() != versions:
                 raise AssayError(f"a worker has {_versions()}, and the driver has {versions}. Give them the same.")
+            _settle_in()
             for made in function(batches):
-                for piece in made[arrow.names].iter_slices(_ROWS_AT_ONCE):
-                    yield from piece.to_arrow(compat_level=pl.CompatLevel.oldest()).cast(arrow).to_batches()
+                for piece in made[list(types)].cast(pl.Schema(types)).iter_slices(_ROWS_AT_ONCE):
+                    yield from to_arrow(piece).to_batches()
 
     return frame.mapInArrow(run, schema)
+
+
+@cache
+def _settle_in() -> None:
+    """A worker collects garbage after every task. Sparing it the imported modules makes short tasks quicker."""
+    gc.freeze()
 
 
 def _versions() -> str:

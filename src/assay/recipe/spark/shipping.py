@@ -54,7 +54,7 @@ def restored(kind: type[Step], state: str, text: str) -> Runner:
     """On a worker, which meets the same step in task after task."""
     about: dict[str, Any] = json.loads(text)
     schema = Schema(from_json(about["input"], list[Column]), about["source"])
-    step = kind(**about["parameters"]).bound(schema)
+    step = kind(**about["parameters"])
     return Runner(
         FittedStep(step, state=from_json(state, state_type(kind)), **about["fitted"]), schema, **about["runner"]
     )

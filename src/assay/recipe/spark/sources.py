@@ -108,6 +108,10 @@ def open_on_spark(
 
 def _fed(data: Data, options: ReadOptions, expected: Expected | None, master: str | None) -> tuple[Feed, list[Survey]]:
     if is_spark_frame(data):
+        if ".connect." in type(data).__module__ or data.isStreaming:
+            raise AssayError(
+                "Spark Connect and streaming DataFrames are not supported. Run under spark-submit, on a batch."
+            )
         feed, surveys = feeds.of_frame(data, expected)
         return (feed, surveys) if surveys else feeds.of_memory(data.sparkSession, data.limit(0).toArrow(), expected)
     if not isinstance(data, str | PathLike):
