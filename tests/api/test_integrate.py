@@ -104,3 +104,10 @@ def test_bad_usage(options):
 def test_a_bad_plan(change, message):
     with pytest.raises(AssayError, match=message):
         assay.integrate(FILES, plan=assay.integrate(FILES).plan.spec() | change)
+
+
+def test_one_of_three_sources_may_lack_the_given_key():
+    with pytest.warns(AssayWarning, match='shop: it could not be matched on "cust-id"'):
+        assert assay.integrate(FILES, key="cust-id").frame.equals(assay.integrate(FILES).frame)
+    with pytest.raises(UsageError, match="no column of shop"):
+        assay.integrate(["crm.csv", "shop.jsonl"], key="cust-id")

@@ -198,3 +198,10 @@ def test_a_rate_is_not_replayed_on_another_currency(merge):
 def test_a_new_code_on_replay_is_named(merge):
     plan = merge(a=table("tier", "A;B;A;B"), b=table("tier", "1;2;1;2")).plan
     assert '"3"' in " ".join(merge(plan=plan, a=table("tier", "A;B"), b=table("tier", "1;2;3")).notes)
+
+
+@pytest.mark.parametrize(("factor", "width"), [(2.20462, 2), (10, 3)])
+def test_under_another_name_only_a_ratio_of_units_is_convincing(merge, factor, width):
+    masses = [50 + row * 37 % 41 + 0.5 for row in range(30)]
+    ours, theirs = (";".join(f"{mass * times:.1f}" for mass in masses) for times in (1, factor))
+    assert merge(a=table("mass", ours), b=table("load", theirs)).frame.width == width

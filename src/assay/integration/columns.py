@@ -73,7 +73,8 @@ def _rescaled(match: Match, one: Field, other: Field, named: float) -> Match | N
         return match.said(reason, sure=False, strength=0.9) if named else None
     if not named and pairs < 5:
         return None
-    sure = pairs >= 2 if named == SAME else bool(named) and pairs >= 3
+    # A round factor may be a rate or a count, but nothing else is 2.2046 times a weight.
+    sure = pairs >= 2 if named == SAME else pairs >= 3 if named else pairs >= 20 and "factor" not in scale.what
     return match.said(f"{pairs:,} matched rows differ as by {scale.what}.", sure=sure, strength=0.9)
 
 

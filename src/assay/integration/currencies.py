@@ -27,7 +27,7 @@ def may_be_money(field: Field) -> bool:
 def differ(amounts: tuple[Field, Field], columns: tuple[Field | None, Field | None], pairs: pl.DataFrame) -> bool:
     """Whether merging two columns would take one currency for another, by their units or their sides' `columns`."""
     sides = [
-        pl.Series([unit_key(amount.unit)]) if amount.unit else column and column.values
+        pl.Series([unit_key(amount.unit)]) if amount.unit else column.values if column else None
         for amount, column in zip(amounts, columns, strict=True)
     ]
     if sides[0] is None or sides[1] is None:

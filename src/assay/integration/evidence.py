@@ -86,17 +86,23 @@ class Glance:
         """Whether the two are mostly equal, or in step as two codings or two scales are."""
         rows = [at for at, pair in enumerate(zip(self.forms, other.forms, strict=True)) if None not in pair]
         if len(rows) < 3:
-            return len(self.forms) in (0, _GLANCE)
+            return not self.forms
         both = Counter((self.forms[at], other.forms[at]) for at in rows)
-        if sum(cells for (a, b), cells in both.items() if a == b) >= 0.7 * len(rows):
-            return True
+        if len(both) == 1:  # Nearly constant columns are worth a closer look only if they are equal.
+            return len(set(next(iter(both)))) == 1
         levels = max(len({pair[side] for pair in both}) for side in (0, 1))
-        if levels < 0.7 * len(rows) and sum(cells for _, cells in both.most_common(levels)) >= 0.8 * len(rows):
+        (_, usual), *rest = both.most_common()
+        # The most usual pair is left out, since two columns that are mostly zero agree on that.
+        others, equal = len(rows) - usual, sum(cells for (a, b), cells in rest if a == b)
+        best = dict(pair for pair, _ in reversed(both.most_common()))
+        coded = levels < 0.7 * len(rows) and len(set(best.values())) == levels
+        if equal >= 0.7 * others or (coded and sum(cells for (a, b), cells in rest if best[a] == b) >= 0.8 * others):
             return True
         if not (self.numbers and other.numbers):
             return False
         x, y = self.numbers, other.numbers
-        return sum((x[a] < x[b]) == (y[a] < y[b]) for a, b in pairwise(rows)) >= 0.85 * (len(rows) - 1)
+        steps = [(x[a] - x[b]) * (y[a] - y[b]) > 0 for a, b in pairwise(rows) if x[a] != x[b] or y[a] != y[b]]
+        return sum(steps) >= 0.85 * len(steps)
 
 
 def overlap(one: Field, other: Field) -> float:

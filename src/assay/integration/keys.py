@@ -54,9 +54,18 @@ class Chooser:
         """Whether the two have much the same columns, so that they may be parts of one table."""
         self._doubts: list[str] = []
 
-    def given(self, keys: list[str], places: tuple[str, str]) -> Choice:
-        """The user's key. Each part is a name in either table, or several names with `=` between."""
-        return self._keyed(Candidate([self._named(key, places) for key in keys]), "The key was given.")
+    def given(self, keys: list[str], places: tuple[str, str], *, optional: bool) -> Choice:
+        """The user's key. Each part is a name in either table, or several names with `=` between.
+
+        If it is `optional`, a source that lacks it is matched as it would be without.
+        """
+        try:
+            return self._keyed(Candidate([self._named(key, places) for key in keys]), "The key was given.")
+        except UsageError:
+            if not optional:
+                raise
+        choice = self.choose()
+        return replace(choice, doubt=f"it could not be matched on {listing(keys)}. {choice.doubt}".strip())
 
     def _named(self, key: str, places: tuple[str, str]) -> Match:
         names = [key] if _called([key], self.left | self.right) else key.split("=")

@@ -44,20 +44,21 @@ def propose(sources: Sequence[Source], key: Sequence[str], policy: Policy | None
     merger.add(sources[0], first)
     for source in sources[1:]:
         with located(source.name):
-            warnings += [f"{source.name}: {warning}" for warning in _add(merger, source, key, policy is not None)]
+            found = _add(merger, source, key, insist=policy is not None, among_many=len(sources) > 2)
+        warnings += [f"{source.name}: {warning}" for warning in found]
     plans, ages = [part.plan for part in merger.parts], propose_ages(merger.fields)
     drops = propose_drops(merger.fields, ages, {name for plan in plans for name in plan.key})
     return Proposal(Plan(policy=policy or "priority", sources=plans, ages=ages, drop=drops), merger, warnings)
 
 
-def _add(merger: Merger, source: Source, key: Sequence[str], insist: bool) -> list[str]:
+def _add(merger: Merger, source: Source, key: Sequence[str], *, insist: bool, among_many: bool) -> list[str]:
     plan = SourcePlan(name=source.name, dated_by=_dated_by(source))
     join_names(merger, source, plan)
     own, orders = with_made(source, plan), dict[str, DateOrder]()
     own |= settle_dates(merger, own, NO_PAIRS, orders, set())
     chooser = Chooser(*by_month(merger, source, plan, own))
     earlier = " or ".join(part.plan.name for part in merger.parts)
-    choice = chooser.given(list(key), (earlier, source.name)) if key else chooser.choose()
+    choice = chooser.given(list(key), (earlier, source.name), optional=among_many) if key else chooser.choose()
     fixed = {match.field.name: match for match in [*choice.similar, *choice.key]}
     plan.key, plan.similar = ([plain(m.target.name) for m in matches] for matches in (choice.key, choice.similar))
     plan.grain, plan.reason = choice.grain, choice.reason
