@@ -137,6 +137,10 @@ def _dump_array(array: NDArray[Any], info: SerializationInfo) -> Any:
     return {"shape": list(array.shape), **_dump_frame(pl.DataFrame({"flat": array.reshape(-1)}), info)}
 
 
+def _dump_in_training(array: NDArray[Any] | None, info: SerializationInfo) -> Any:
+    return _dump_array(array, info) if array is not None and getattr(info.context, "for_workers", False) else None
+
+
 def _load_array(stored: Any, info: ValidationInfo) -> Any:
     if not isinstance(stored, dict):
         return stored
@@ -149,5 +153,8 @@ Value = Annotated[Any, PlainValidator(_load_value), PlainSerializer(_dump_value)
 Frame = Annotated[pl.DataFrame, PlainValidator(_load_frame), PlainSerializer(_dump_frame)]
 if TYPE_CHECKING:
     Array = NDArray[Any]
+    TrainingArray = NDArray[Any]
 else:  # NumPy is slow to import, and most jobs do not need it.
     Array = Annotated[Any, PlainValidator(_load_array), PlainSerializer(_dump_array)]
+    TrainingArray = Annotated[Any, PlainValidator(_load_array), PlainSerializer(_dump_in_training)]
+    """One that only training needs. It is sent to a cluster's workers, but is stored as None."""

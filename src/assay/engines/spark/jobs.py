@@ -61,6 +61,8 @@ Packed = Annotated[
 class _Inline:
     """A `Shelf` that keeps frames in the JSON itself."""
 
+    for_workers = True
+
     def put(self, frame: pl.DataFrame) -> str:
         return base64.b64encode(packed(frame)).decode()
 

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from assay.algorithms.threads import cores
 from assay.core.errors import AssayError, UsageError, import_extra
 
 if TYPE_CHECKING:
@@ -55,7 +56,8 @@ def _own_settings(master: str | None) -> dict[str, str]:
     if (master or _configured_master() or "local").startswith("local"):
         os.environ.setdefault("SPARK_LOCAL_IP", _LOOPBACK)
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-        settings |= {"spark.driver.host": os.environ["SPARK_LOCAL_IP"]}
+        settings["spark.driver.host"] = os.environ["SPARK_LOCAL_IP"]
+        settings["spark.sql.shuffle.partitions"] = str(4 * cores())  # The default, 200, is meant for a cluster.
     return settings
 
 

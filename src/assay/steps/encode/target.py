@@ -1,7 +1,7 @@
 """Target encoding (Micci-Barreca, 2001), cross-fitted so that no training row sees its own target."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import polars as pl
 from pydantic import Field
@@ -12,7 +12,7 @@ from assay.core.errors import AssayError
 from assay.core.names import HIDDEN, RANK, plain
 from assay.core.schema import Column, Schema
 from assay.core.step import Step
-from assay.core.stored import Array, Frame
+from assay.core.stored import Array, Frame, TrainingArray
 from assay.core.table import Aggregate, Table
 from assay.steps.encode.labels import UNCODED, level_text, stacked
 from assay.steps.indicators import made_from, refuse_target
@@ -29,7 +29,7 @@ class Means:
     levels: Frame
     values: Array
     smooth: float
-    held_out: Annotated[Array, Field(exclude=True)] = None  # type: ignore[assignment]
+    held_out: TrainingArray = None  # type: ignore[assignment]
     """`values` as learned without each fold in turn. Only training needs them, so they are not stored."""
 
 
