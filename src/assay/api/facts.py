@@ -31,7 +31,7 @@ _SEARCHED = 200_000
 
 class Facts:
     def __init__(self, source: Source) -> None:
-        (self.loaded, self.table), self._on_spark = source, source.on_spark
+        self.loaded, self.table = source
         self._ready: dict[str, tuple[pl.Series, Column]] = {}
         self._streamed: dict[frozenset[str], Table] = {}
 
@@ -41,7 +41,7 @@ class Facts:
         with step_errors("cube"):
             if isinstance(table, LocalTable):
                 return cells_in_memory(query, table), table.schema
-            if self._on_spark:
+            if self.table.on_spark:
                 from assay.olap.spark import cells_on_spark
 
                 return cells_on_spark(query, table), table.schema
@@ -49,7 +49,7 @@ class Facts:
 
     def rows(self, query: Query) -> pl.DataFrame:
         """The source's rows that a query takes, with `ROW`."""
-        if self._on_spark:
+        if self.table.on_spark:
             raise UsageError("on Spark, a cube gives only its cells. Filter the DataFrame itself for the rows.")
         typed = self._typed(query.columns(self.table.schema))
         with step_errors("cube"):

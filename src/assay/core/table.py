@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, ClassVar, Literal, Protocol
 
 import polars as pl
 
@@ -93,6 +93,7 @@ class Table(ABC):
     log: Log
     notes: list[str]
     """What the user should know about the fit in hand. Tables made from this one share the list."""
+    on_spark: ClassVar[bool] = False
 
     def note(self, text: str) -> None:
         """Record something about the step being fitted, such as a column that it leaves alone."""

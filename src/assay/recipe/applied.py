@@ -143,7 +143,7 @@ class Applied:
 
 def applied_to(source: Source, table: Table, cleaned: Table, notices: Sequence[Notice] = ()) -> Applied:
     """The `Applied` that suits the source's engine."""
-    if not source.on_spark:
+    if not table.on_spark:
         return Applied(source, table, cleaned, notices)
     from assay.recipe.spark.applied import SparkApplied
 

@@ -36,10 +36,6 @@ class Source(NamedTuple):
     """How it was read. Its `frame` has no rows unless the table is in memory."""
     table: Table
 
-    @property
-    def on_spark(self) -> bool:
-        return type(self.table).__module__.startswith("assay.engines.spark")
-
 
 @dataclass(frozen=True)
 class Resources:

@@ -44,6 +44,7 @@ class SparkTable(Table):
     seed: int = 0
     conventions: Conventions = field(default_factory=Conventions)
     notes: list[str] = field(default_factory=list)
+    on_spark = True
 
     @property
     def log(self) -> Log:  # type: ignore[override]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count as numbers
@@ -109,7 +110,8 @@ def of_files(
     session: SparkSession, data: str | PathLike[str], options: ReadOptions, expected: Expected | None
 ) -> tuple[Feed, list[Survey]]:
     every = [path.absolute() for path in files_of(data) if path]
-    files, source = [path for path in every if path.stat().st_size] or every[-1:], Path(data).expanduser().absolute()
+    files = [path for path in every if path.stat().st_size] or every[-1:]
+    source = Path(os.path.expanduser(data)).absolute()  # noqa: PTH111 (as in `files_of`)
     total, cores, most = sum(path.stat().st_size for path in files), cores_of(session), task_bytes(session)
     tasks = cores * math.ceil(max(1, total) / most / cores)
     cutter = Cutter(options, expected, min(most // _PIECES_A_TASK, max(_LEAST_PIECE, total // (2 * cores) + 1)))
