@@ -2,7 +2,9 @@
 
 import importlib
 import inspect
+import os
 import pkgutil
+import subprocess
 import sys
 import threading
 import time
@@ -157,3 +159,18 @@ def test_one_stray_word_does_not_turn_a_target_of_amounts_into_classes():
     table = TABLE.select("age", pay=pl.Series(["tbc", *(f"${n}" for n in range(1, 40))]))
     with pytest.warns(assay.AssayWarning, match="tbc|1 row"):
         assert assay.subgroups(table, target="pay")["overall"][0] == 20
+
+
+@pytest.mark.parametrize(
+    ("values", "wanted"),
+    [(["rs4988235", "rs53576", "rs7412"], None), (["CAD010", "CAD020"], None), (["Rs500", "Rs1299"], [500, 1299])],
+)
+def test_a_code_that_starts_like_a_currency_stays(values, wanted):
+    assert assay.prepare(pl.DataFrame({"x": values})).frame["x"].to_list() == (wanted or values)
+
+
+def test_commands_print_under_an_ascii_locale(folder):
+    (folder / "t.csv").write_text("town,n\nZürich,1\n", "utf-8")
+    locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command = [sys.executable, "-m", "assay", "convert", "t.csv"]
+    assert "Zürich" in subprocess.check_output(command, env=os.environ | locale, encoding="utf-8")

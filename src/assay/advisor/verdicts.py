@@ -209,6 +209,8 @@ def _numbers(name: str, texts: pl.DataFrame, evidence: NumberEvidence, file: Con
         doubt = "The mark may be a decimal or a grouping mark, so they stay as typed. "
         doubt += "Check `decimal` and enable the step, or pass --decimal."
         return replace(verdict, doubt=doubt, parameters={"decimal": mark})
+    if currencies and _lettered_codes(name, texts, evidence):
+        return replace(verdict, doubt=f"The letters would be read as the currency {unit}, but they may start a code.")
     if counts["magnitude"] and not counts["sure magnitude"]:
         return replace(verdict, doubt="M and B would be read as millions and billions, but they may be part of a code.")
     if counts["percent"] and counts["bare share"] and not counts["bare"]:
@@ -225,6 +227,14 @@ def _codes(name: str, texts: pl.DataFrame, evidence: NumberEvidence) -> bool:
         return False
     lengths = texts["value"].filter(texts["value"].str.contains("^[0-9 ]+$")).str.len_bytes().unique()
     return len(lengths) == 1 and lengths[0] >= 5
+
+
+def _lettered_codes(name: str, texts: pl.DataFrame, evidence: NumberEvidence) -> bool:
+    """Whether values such as rs4988235 or CAD001 are codes. Amounts that are written so are mostly round."""
+    values = texts["value"].filter(texts["parsed"]).str.strip_chars()
+    if not values.str.contains("^[A-Za-z]+[0-9]+$").all():
+        return False
+    return evidence.code_like or named_like_code(name) or 2 * values.str.contains("(?:[05]|99)$").sum() < len(values)
 
 
 def _measures(texts: pl.DataFrame, mark: Mark) -> Verdict | None:

@@ -4,6 +4,8 @@ import atexit
 import gc
 import importlib
 import pkgutil
+import sys
+from io import TextIOWrapper
 
 import typer
 
@@ -20,4 +22,6 @@ def application() -> typer.Typer:
 
 def main() -> None:
     atexit.register(gc.freeze)  # Python's last search for garbage would add a tenth of a second to every command.
+    if isinstance(sys.stdout, TextIOWrapper):  # A locale may lack the letters of a table, or even "×".
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     application()()
