@@ -85,6 +85,12 @@ def test_an_input_is_never_overwritten(cli):
     assert Path("billing.csv").read_bytes() == before
 
 
+def test_preparing_the_result_leaves_the_account_of_the_merge():
+    assay.integrate(["crm.csv", "billing.csv"], "out.csv", no_report=True)
+    with pytest.raises(AssayError, match="account of a merge"):
+        assay.prepare("out.csv", "out.parquet")
+
+
 def test_a_fitted_recipe_is_never_replaced():
     assay.prepare("crm.csv", "out.csv", no_report=True)
     with pytest.raises(AssayError, match="fitted recipe"):

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from assay.api.run_folder import CHANGES, REJECTS, REPORT, folder_of
+from assay.api.run_folder import CHANGES, MERGE, REJECTS, REPORT, folder_of
 from assay.core.errors import AssayError
 from assay.core.progress import task
 from assay.integration.plan import FORMAT, PLAN
@@ -23,7 +23,6 @@ from assay.recipe.storage import FITTED
 if TYPE_CHECKING:
     from assay.api.integrate import Merge
 
-SUMMARY = "merge.json"
 _ALWAYS = {
     "provenance.parquet": "provenance",
     "links.parquet": "links",
@@ -73,7 +72,7 @@ def write_merge(merge: Merge, place: Destination, *, report: bool) -> None:
             (run / PLAN).unlink(missing_ok=True)
             (run / PLAN).write_text(merge.plan.to_yaml(), "utf-8")
         summary = {"format": FORMAT, **merge.to_json(), "plan_digest": None if edited else _digest(run / PLAN)}
-        (run / SUMMARY).write_text(json.dumps(jsonable(summary), ensure_ascii=False, indent=1), "utf-8")
+        (run / MERGE).write_text(json.dumps(jsonable(summary), ensure_ascii=False, indent=1), "utf-8")
         if report:
             write_page(merge.page(), run / REPORT)
 
@@ -83,7 +82,7 @@ def _edited_plan(folder: Path) -> Path | None:
     if not (folder / PLAN).is_file():
         return None
     try:
-        written = read_json(folder / SUMMARY)["plan_digest"]
+        written = read_json(folder / MERGE)["plan_digest"]
     except (AssayError, KeyError, TypeError):
         written = None
     return None if _digest(folder / PLAN) == written else folder / PLAN

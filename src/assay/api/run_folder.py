@@ -17,6 +17,8 @@ from assay.io.sources import check_output
 from assay.recipe.storage import ARRAYS, FITTED, RECIPE, edited_recipe, write_into
 
 CHANGES, REJECTS, SKIPPED, REPORT, SUMMARY = "changes.parquet", "rejects.csv", "skipped.csv", "report.html", "run.json"
+MERGE = "merge.json"
+"""The summary in the folder of a merge, which has the same kind of name."""
 _OURS = {ARRAYS, FITTED, RECIPE, CHANGES, REJECTS, SKIPPED, REPORT, SUMMARY}
 
 
@@ -43,6 +45,8 @@ def check_destination(
         raise AssayError(f"{folder if folder.is_file() else place} is in the way. Choose another name for the output.")
     with reading_whole(folder):
         edited = edited_recipe(folder)
+    if (folder / MERGE).exists():
+        raise AssayError(f"{folder} holds the account of a merge. Choose another name for the output.")
     if edited and not (recipe_file and recipe_file.exists() and edited.samefile(recipe_file)):
         raise AssayError(
             f"{edited} was edited by hand, and this run would replace it. "
