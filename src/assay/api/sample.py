@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Unpack
 
 import polars as pl
@@ -68,7 +69,9 @@ def sample(
     )
     if output is not None:
         resources = replace(resources, memory_limit=min(resources.limit, _LIMIT_WHEN_WRITTEN))
-    table = in_parts(lambda: [witness, *kept()], name, options, None, seed, resources).table.where(pl.col(ROW) > 0)
+    table = in_parts(lambda: chain([witness], kept()), name, options, None, seed, resources).table.where(
+        pl.col(ROW) > 0
+    )
     warn_of_malformed(name, tally.head.malformed)
     return deliver_table(table, output, data, tally.head.malformed, options)
 
