@@ -104,6 +104,7 @@ def _plain(show: Callable[[], None]) -> Callable[[], None]:
 def _top_bar(desk: Desk) -> None:
     look = desk.settings("shell", per_file=False)
     theme = ui.dark_mode(look.get("dark"))
+    chosen: list[str | None] = []  # The list is made anew after a choice, and then needs the keyboard back.
     drop_zone(desk)
 
     async def switch_theme() -> None:
@@ -111,6 +112,7 @@ def _top_bar(desk: Desk) -> None:
 
     def retarget(name: str | None) -> None:
         if name != desk.bench.recipe.target:
+            chosen.append(name)
             desk.edit(lambda bench: bench.with_target(name))
 
     def refused() -> None:
@@ -131,7 +133,9 @@ def _top_bar(desk: Desk) -> None:
                     ui.label("Work is not being saved").classes("tag warning").props["title"] = desk.unsaved
                 box("grow")
                 names = list(map(plain, bench.loaded.schema.names))
-                select("Target", names, bench.recipe.target, retarget, clearable=True).classes("target")
+                target = select("Target", names, bench.recipe.target, retarget, clearable=True).classes("target")
+                target.props["autofocus"] = bool(chosen)
+                chosen.clear()
 
     with box("top-bar", "header"):
         about = box("line grow nowrap")

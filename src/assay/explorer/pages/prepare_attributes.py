@@ -124,6 +124,7 @@ class AttributeView:
         column = self.attributes.table.schema[name]
         about = [column.kind, column.unit and f"in {column.unit}", column.role == "target" and "the target"]
         self.title.text, self.kind.text = plain(name), plain(" · ".join(word for word in about if word))
+        self.title.props["title"] = plain(name)
         with self.figures.clear():
             show_blocks(statistics)
             _legend(self.settings, self.attributes, by)

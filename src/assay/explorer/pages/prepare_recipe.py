@@ -79,8 +79,8 @@ class RecipePanel:
                 message(f"The target: {failure.message}", "error")
             cards = [self._card(place, step, fitted.get(place)) for place, step in enumerate(steps)]
             if not steps:
-                nothing = "Nothing needs mending." if bench.recipe == bench.proposal else "No steps yet."
-                empty("playlist_add", f"{nothing} Add a step to shape the table.")
+                nothing = "The advisor proposes no step." if bench.recipe == bench.proposal else "No step yet."
+                empty("playlist_add", f"{nothing} Add one to shape the table.")
             shown = failure.place if failure else self._length if len(steps) == self._length + 1 else None
             if shown is not None and not self._focus:
                 _soon(cards[shown], "scrollIntoView({block: 'nearest'})")
@@ -89,7 +89,7 @@ class RecipePanel:
     def _card(self, place: int, step: Step, fitted: FittedStep | None) -> ui.element:
         failure, suggested = self.desk.bench.failure, _is_suggestion(step)
         look = "ran" if fitted else "suggested" if suggested else "idle"
-        columns = fitted.columns if fitted else step.columns if isinstance(step.columns, list) else []
+        columns = step.columns if isinstance(step.columns, list) else fitted.columns if fitted else []
         with box(f"step {look}", "li") as card:
             with box("line nowrap head"):
                 switch = ui.switch(value=step.enabled, on_change=lambda e: self._switch(place, bool(e.value)))
@@ -141,7 +141,8 @@ def _is_suggestion(step: Step) -> bool:
 
 
 def _settings(step: Step) -> str:
-    given = {name: value for name, value in step.spec().items() if name not in _SHOWN_APART}
+    simple_first = sorted(step.spec().items(), key=lambda item: isinstance(item[1], dict))
+    given = {name: value for name, value in simple_first if name not in _SHOWN_APART}
     text = plain(
         ", ".join(f"{name}: {value if isinstance(value, str) else written(value)}" for name, value in given.items())
     )
