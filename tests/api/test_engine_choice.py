@@ -12,6 +12,7 @@ import pytest
     ("words", "code", "message"),
     [
         ("a.csv --master yarn", 2, "--master goes with --engine spark"),
+        ("a.csv --engine spark --master head:7077", 2, "spark://HOST:PORT"),
         ("- --engine spark", 1, "cannot read a pipe"),
         ("sqlite:///a.db --table t --engine spark", 1, "plain paths only"),
         ("a.csv --engine spark -o sqlite:///b.db --table t", 1, "plain paths only"),

@@ -24,6 +24,8 @@ _MARK = "assay says "
 
 def session_on(master: str | None) -> SparkSession:
     """The running session if there is one, and otherwise a new one that is quiet and has no web page."""
+    if master is not None and not re.match(r"local|yarn$|spark://|k8s://", master):
+        raise UsageError(f'--master is local[N], yarn, spark://HOST:PORT or k8s://URL, not "{master}".')
     spark = import_extra("pyspark.sql", "spark").SparkSession
     running: SparkSession | None = spark.getActiveSession()
     if running is not None:
