@@ -1,5 +1,6 @@
 """The Explorer on 1,000,000 × 20, in Chromium: from the command to the first histogram, and from click to drawing."""
 
+import os
 import re
 import shutil
 import signal
@@ -16,6 +17,7 @@ from tables import csv_of, flights
 from timing import ASSAY, Comparison, Timing, time_process
 
 INSTANT = Timing(0.2)
+ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 # Timed inside the page, from the click to the first frame in which the condition holds.
 CLICK = """async ([target, done]) => {
@@ -56,7 +58,7 @@ def _visit(browser, table):
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         page.set_default_timeout(120_000)
         start, command = time.perf_counter(), [ASSAY, "explore", "table.csv", "--no-browser"]
-        with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
+        with subprocess.Popen(command, cwd=folder, env=ENVIRONMENT, stdout=subprocess.PIPE, text=True) as server:
             try:
                 page.goto(re.search(r"http\S+", server.stdout.readline())[0])
                 page.locator(".attribute .chart .bars").first.wait_for(state="attached")
@@ -74,10 +76,13 @@ def _visit(browser, table):
 
 def run(scale):
     table = csv_of(classed_flights, 1_000_000 * scale)
-    profile = time_process(ASSAY, "profile", table)
+    profiles, visits = [], []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-        visits = [_visit(browser, table) for _ in range(3)]
+        for _ in range(3):  # In turns, so that both meet the same load.
+            profiles.append(time_process(ASSAY, "profile", table, runs=1))
+            visits.append(_visit(browser, table))
+    profile = sorted(profiles, key=lambda timing: timing.seconds)[1]
     for job in visits[0]:
         times = [seconds for visit in visits for seconds in visit[job]]
         ours, note = Timing(statistics.median(times)), f"slowest of {len(times)}: {max(times):.2g} s"

@@ -83,11 +83,14 @@ async def _serve(listener: socket.socket, file: str | None, options: dict[str, A
     if not no_browser:
         asyncio.get_running_loop().run_in_executor(None, webbrowser.open, address)
 
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(usual / 20)  # Otherwise the reader waits 5 ms for the importer after each call to Polars.
     import uvicorn
 
     from assay.explorer.gate import Gate
     from assay.explorer.shell import application
 
+    sys.setswitchinterval(usual)
     gate = Gate(application(desk), port, token)
     config = uvicorn.Config(gate, log_level="warning", proxy_headers=False, timeout_graceful_shutdown=1)
     try:

@@ -21,7 +21,7 @@ from assay.steps import step_class
 _ICONS = {"numeric": "tag", "binary": "toggle_on", "nominal": "label_outline", "ordinal": "stairs", "date": "event"}
 _ICONS |= {"text": "notes", "id": "key", "other": "data_object"}
 _MOST_LISTED, _A_PAGE = 200, 24
-_HEIGHT, _AHEAD = 410, 40
+_HEIGHT, _AHEAD, _PAUSE = 410, 40, 1.0
 _ONE, _OTHERS, _ALL = "attribute", "other attributes", "histograms"
 
 
@@ -108,6 +108,7 @@ class AttributeView:
         self.settings["column"], attributes, settings = name, self.attributes, dict(self.settings)
         self._mark()
         if name is None:
+            self.job.reset()
             self.figures.clear()
             self.title.text, self.kind.text, self.chart.visible = "No attribute is left", "", False
             return
@@ -136,7 +137,10 @@ class AttributeView:
             self.plot.style(f"height: {chart.height}px").update_figure(figure_of(chart))
         if self.plot:
             self.plot.props["aria-label"] = f"Histogram of {plain(name)}"
-        # The next columns are worked out while this one is looked at.
+        ui.timer(_PAUSE, lambda: self._work_ahead(name, by), once=True)
+
+    def _work_ahead(self, name: str, by: str | None) -> None:
+        """The next columns are worked out while this one is looked at, once the browser has had time to draw it."""
         attributes, names = self.attributes, self.attributes.table.schema.names
         ahead = (names[names.index(name) :] + names)[:_AHEAD]
         self.desk.start(_OTHERS, lambda: attributes.histograms(ahead, by, _HEIGHT))
