@@ -1,6 +1,6 @@
 """Beyond memory: automatic `prepare --target` and `apply` under `--memory-limit 1GB`, on 500 MB and on 5 GB.
 
-At full scale it takes many minutes and about 15 GB of disk; `--scale 0.1` takes 50 MB and 500 MB.
+At full scale it takes many minutes and about 45 GB of disk; `--scale 0.1` takes 50 MB and 500 MB.
 """
 
 import tempfile
