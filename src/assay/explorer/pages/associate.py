@@ -7,7 +7,7 @@ import polars as pl
 from pydantic import BaseModel, Field
 
 from assay.api.associations import associations, itemsets, rows_with
-from assay.core.errors import AssayError
+from assay.core.errors import AssayError, warn
 from assay.core.selectors import Name, Names
 from assay.explorer.desk import Desk
 from assay.explorer.parts.analysis import Analysis
@@ -89,6 +89,8 @@ def _mine(table: Loaded, options: dict[str, Any]) -> Found:
     options["min_support"] = "auto" if options["min_support"] is None else options["min_support"]
     if find == "rules":
         report = rules_page(found := associations(data, **options, **reading), source)
+        if found.height == options["top"]:
+            warn(f'These are the best {found.height:,} by {options["by"]}. Raise "Most rules" to see any others.')
     else:
         kind = find.split()[0]
         report = itemsets_page(found := itemsets(data, kind=kind, **options, **reading), source, kind)
