@@ -59,18 +59,14 @@ def run_starts(ordered: NDArray[Any]) -> NDArray[Any]:
     return np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]])[: len(ordered) + 1])
 
 
-def frequency_cuts(values: pl.Series, bins: int) -> list[float]:
-    """Cuts that give bins of about equal size. Equal values stay together, and gaps are ignored.
+def even_places(counts: NDArray[Any], bins: int) -> list[int]:
+    """Where each bin but the first starts, among distinct values with these counts, for sizes as even as ties allow.
 
-    >>> frequency_cuts(pl.Series([0, 4, 12, 16, 16, 18, 24, 26, 28, None]), 3)
+    >>> import numpy as np
+    >>> distinct, counts = tally(np.array([0, 4, 12, 16, 16, 18, 24, 26, 28, np.nan]))
+    >>> cuts_before(distinct, even_places(counts, 3))
     [14.0, 21.0]
     """
-    distinct, counts = tally(values.cast(pl.Float64).to_numpy())
-    return cuts_before(distinct, even_places(counts, bins))
-
-
-def even_places(counts: NDArray[Any], bins: int) -> list[int]:
-    """Where each bin but the first starts, among distinct values with these counts, for sizes as even as ties allow."""
     import numpy as np
 
     if len(counts) <= bins:

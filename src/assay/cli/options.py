@@ -10,7 +10,6 @@ Output = Annotated[
     Option("--output", "-o", metavar="OUT", help="A file, whose extension is its format, or a database URL."),
 ]
 Target = Annotated[str | None, Option(metavar="COL", help="The column to predict.")]
-RequiredTarget = Annotated[str, Option(metavar="COL", help="The column to predict.")]
 RecipeFile = Annotated[
     str | None, Option("--recipe", metavar="R.yaml", help="Use this recipe instead of proposing one.")
 ]

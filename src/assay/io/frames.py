@@ -19,11 +19,6 @@ _ITEMS = {(): pl.String, (str,): pl.String, (bool,): pl.Boolean, (int,): pl.Int6
 _LISTS = {frozenset(types): dtype for types, dtype in (_ITEMS | {(int, float): pl.Float64}).items()}
 
 
-def from_frame(data: Data) -> pl.DataFrame:
-    """A Polars frame with guarded names, NaN as null, labels as strings and integers of 64 bits."""
-    return read_frame(data).frame
-
-
 def read_frame(data: Data) -> Batch:
     """A Polars or pandas frame, an Arrow stream, a NumPy array, a dict of columns or a list of rows."""
     try:

@@ -17,12 +17,6 @@ def box(classes: str = "", tag: str = "div") -> ui.element:
     return ui.element(tag).classes(classes)
 
 
-def sidebar_page() -> tuple[ui.element, ui.element]:
-    """A narrow panel for settings and a wide one for results, each with its own scroll bar."""
-    with box("sidebar-page"):
-        return box("sidebar stack", "aside"), box("results stack", "section")
-
-
 def heading(text: str) -> ui.label:
     return ui.label(plain(text)).classes("heading").props("role=heading aria-level=2")
 
