@@ -16,7 +16,7 @@ from assay.evaluation.learners import check_model
 from assay.evaluation.plan import Method, Plan
 from assay.evaluation.target import Task
 from assay.io import ReadOptions
-from assay.io.documents import read_yaml
+from assay.io.documents import check_format, read_yaml
 from assay.recipe.recipe import Recipe
 
 FORMAT = 1
@@ -93,8 +93,7 @@ class Design:
     def _checked(cls, written: Any, folder: Path, seed: int | None) -> Design:
         if not isinstance(written, Mapping):
             raise AssayError("this is not an experiment. An experiment has `data:`, `models:` and maybe `recipes:`.")
-        if isinstance(version := written.get("format"), int) and version > FORMAT:
-            raise AssayError(f"this experiment has format {version}, and this assay reads {FORMAT}. Upgrade assay.")
+        check_format(written, "experiment", FORMAT)
         document = _validated(_Document, written)
         models = list(dict.fromkeys([document.models] if isinstance(document.models, str) else document.models))
         for model in models:

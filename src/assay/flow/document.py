@@ -10,6 +10,7 @@ from assay.core.errors import AssayError, did_you_mean
 from assay.core.step import explained
 from assay.flow.node import Job, Ref
 from assay.flow.nodes import NODES
+from assay.io.documents import check_format, check_keys
 
 FORMAT = 1
 MOST_NODES = 500
@@ -21,15 +22,8 @@ def entries_of(document: Any) -> dict[str, Any]:
     """The nodes' entries by name, once the top of the document has been checked."""
     if not isinstance(document, Mapping) or "steps" in document or "models" in document:
         raise AssayError("this is not a flow. A flow has a block `nodes:`, with each node under its name.")
-    version = document.get("format", FORMAT)
-    if type(version) is not int or version < 1:
-        raise AssayError(f"`format` is a whole number, such as {FORMAT}.")
-    if version > FORMAT:
-        raise AssayError(f"this flow has format {version}, and this assay reads up to {FORMAT}. Upgrade assay.")
-    for key in document:
-        if key not in _KEYS:
-            hint = did_you_mean(str(key), _KEYS) or f" It has {', '.join(_KEYS)}."
-            raise AssayError(f'a flow has no key "{key}".{hint}')
+    check_format(document, "flow", FORMAT)
+    check_keys(document, "flow", _KEYS)
     if type(seed := document.get("seed", 0)) is not int or seed < 0:
         raise AssayError("`seed` is a whole number from 0.")
     if not isinstance(nodes := document.get("nodes"), Mapping):

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from assay.algorithms.conflicts import Policy
 from assay.core.errors import AssayError, located
 from assay.io.atomic import replacing
-from assay.io.documents import read_yaml, yaml_text
+from assay.io.documents import check_format, read_yaml, yaml_text
 
 FORMAT = 1
 PLAN = "plan.yaml"
@@ -115,8 +115,7 @@ class Plan(_Entry):
     def _from_spec(cls, document: Any) -> Plan:
         if not isinstance(document, Mapping):
             raise AssayError("this is not a plan. A plan has a list under `sources:`.")
-        if isinstance(version := document.get("format"), int) and version > FORMAT:
-            raise AssayError(f"this plan has format {version}, and this assay reads up to {FORMAT}. Upgrade assay.")
+        check_format(document, "plan", FORMAT)
         try:
             return cls.model_validate(document)
         except ValidationError as error:

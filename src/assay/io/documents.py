@@ -2,12 +2,13 @@
 
 import json
 import re
+from collections.abc import Mapping, Sequence
 from io import StringIO
 from pathlib import Path
 from typing import Any
 
 from assay.core.confinement import permitted
-from assay.core.errors import AssayError
+from assay.core.errors import AssayError, did_you_mean
 
 MOST_DEPTH = 50
 MOST_NODES = 2_000_000
@@ -70,6 +71,22 @@ def _check_size(document: Any, source: str) -> None:
         if not (level := [child for children in parents for child in children]):
             return
     raise AssayError(f"{source}: it is nested more than {MOST_DEPTH} levels deep.")
+
+
+def check_format(document: Mapping[str, Any], what: str, newest: int) -> None:
+    """Refuse a document of a later release. One that is written by hand may leave `format` out."""
+    version = document.get("format", newest)
+    if type(version) is not int or version < 1:
+        raise AssayError(f"`format` is a whole number, such as {newest}.")
+    if version > newest:
+        raise AssayError(f"this {what} has format {version}, newer than this assay reads ({newest}). Upgrade assay.")
+
+
+def check_keys(document: Mapping[str, Any], what: str, known: Sequence[str]) -> None:
+    for key in document:
+        if key not in known:
+            hint = did_you_mean(str(key), known) or f" It has {', '.join(known)}."
+            raise AssayError(f'a {what} has no key "{key}".{hint}')
 
 
 def yaml_text(document: Any) -> str:

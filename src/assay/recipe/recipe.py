@@ -10,11 +10,11 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
-from assay.core.errors import AssayError, did_you_mean, located
+from assay.core.errors import AssayError, located
 from assay.core.step import Step
 from assay.io import Data, ReadKeywords, ReadOptions
 from assay.io.atomic import replacing
-from assay.io.documents import read_yaml, yaml_text
+from assay.io.documents import check_format, check_keys, read_yaml, yaml_text
 from assay.recipe.sources import open_source
 from assay.steps import step_from_spec
 
@@ -67,12 +67,8 @@ class Recipe:
         spec = {"steps": list(document)} if isinstance(document, list | tuple) else document
         if not isinstance(spec, Mapping):
             raise AssayError("this is not a recipe. A recipe has a list under `steps:`.")
-        if not isinstance(version := spec.get("format", FORMAT), int) or version > FORMAT:
-            raise AssayError(f"this recipe has format {version}, and this assay reads up to {FORMAT}. Upgrade assay.")
-        for key in spec:
-            if key not in _KEYS:
-                hint = did_you_mean(str(key), _KEYS) or f" It has {', '.join(_KEYS[1:])}."
-                raise AssayError(f'a recipe has no key "{key}".{hint}')
+        check_format(spec, "recipe", FORMAT)
+        check_keys(spec, "recipe", _KEYS)
         steps, about, goal, target = (spec.get(key) for key in ("steps", "about", "goal", "target"))
         if "steps" not in spec or not isinstance(steps or [], list):
             raise AssayError("a recipe has a list under `steps:`, each entry like `- step: impute_median`.")

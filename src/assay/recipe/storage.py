@@ -21,7 +21,7 @@ from assay.core.step import Step
 from assay.core.stored import Shelf
 from assay.io import Reading
 from assay.io.atomic import reading_whole, replacing
-from assay.io.documents import read_json
+from assay.io.documents import check_format, read_json
 from assay.recipe.drift import Baseline
 from assay.recipe.fitted import Fitted
 from assay.recipe.recipe import Recipe
@@ -124,11 +124,9 @@ def from_document(document: Any, shelf: Shelf | None = None) -> Fitted:
 @contextmanager
 def stored_document(document: Any, what: str, newest: int) -> Iterator[None]:
     """Check a document's format version, and report any failure to read it inside as damage."""
-    version = document.get("format") if isinstance(document, dict) else None
-    if not isinstance(version, int) or version < 1:
+    if not isinstance(document, dict) or "format" not in document:
         raise AssayError(f"this is not a {what}: it has no format version.")
-    if version > newest:
-        raise AssayError(f"this {what} has format {version}, newer than this assay reads ({newest}). Upgrade assay.")
+    check_format(document, what, newest)
     try:
         yield
     except AssayError:
