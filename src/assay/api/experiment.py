@@ -15,7 +15,7 @@ from assay.evaluation.cells import run_cells
 from assay.evaluation.design import FORMAT, Design
 from assay.evaluation.standings import Standings
 from assay.io import write
-from assay.io.atomic import replacing
+from assay.io.atomic import replace_text, replacing
 from assay.io.documents import yaml_text
 from assay.io.sources import check_output
 from assay.report.blocks import Block, Page, Text
@@ -103,5 +103,4 @@ def experiment(
 
 def save_design(design: Mapping[str, Any], path: str | PathLike[str]) -> None:
     """Write an experiment's document as the file that `experiment` takes. Its paths are relative to that file."""
-    with replacing(Path(path)) as temporary:
-        temporary.write_text(yaml_text({"format": FORMAT, **design}), "utf-8")
+    replace_text(Path(path), yaml_text({"format": FORMAT, **design}))

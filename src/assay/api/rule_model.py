@@ -18,7 +18,7 @@ from assay.core.names import ROW, plain, unique_name, with_row_numbers
 from assay.core.table import Table
 from assay.core.wording import listing, show
 from assay.io import Data, Loaded, ReadKeywords, ReadOptions
-from assay.io.atomic import replacing
+from assay.io.atomic import replace_text
 from assay.io.documents import read_json
 from assay.io.sources import check_output
 from assay.mining.rules import LearnedRule, RuleModel
@@ -123,8 +123,7 @@ class Rules(Result):
             raise UsageError(f"{path} is a folder. Give the model a file name, such as model.json.")
         parts = {"model": dump(self.model, RuleModel), "training": dump(self.record, Record)}
         document = {"format": FORMAT, "kind": KIND, **parts, "preparation": to_document(self.fitted)}
-        with replacing(Path(path)) as temporary:
-            temporary.write_text(json.dumps(document, ensure_ascii=False, allow_nan=False, indent=1), "utf-8")
+        replace_text(Path(path), json.dumps(document, ensure_ascii=False, allow_nan=False, indent=1))
 
     def brief(self) -> list[Block]:
         return rules_brief(self.model, self.fitted, self.record)

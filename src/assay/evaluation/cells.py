@@ -25,7 +25,7 @@ from assay.evaluation.preparing import Prepared, prepare_split
 from assay.evaluation.problem import Problem
 from assay.evaluation.trial import Trial
 from assay.io import Loaded, read
-from assay.io.atomic import replacing
+from assay.io.atomic import replace_text
 from assay.recipe.recipe import Goal, Recipe
 
 _MOST_KEPT_BYTES = 500_000_000
@@ -97,8 +97,7 @@ def _cells_of(name: str, dataset: DataSet, design: Design, store: Path | None) -
                 yield Cell(name, title, model, error=cause)
                 continue
             if path:
-                with replacing(path) as temporary:
-                    temporary.write_text(measured.model_dump_json(), "utf-8")
+                replace_text(path, measured.model_dump_json())
             yield Cell(name, title, model, measured)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from assay.core.errors import AssayError
 from assay.core.names import unique_name
-from assay.io.atomic import replacing
+from assay.io.atomic import replace_text
 from assay.io.documents import read_json
 
 HOME = Path(".assay-explorer")
@@ -33,8 +33,7 @@ class Document:
         if (text := self._text()) == self._saved:
             return
         try:
-            with replacing(self.path) as temporary:
-                temporary.write_text(text, "utf-8")
+            replace_text(self.path, text)
             self._saved, self.error = text, ""
         except AssayError as error:
             if not self.error:

@@ -12,7 +12,7 @@ from assay.core.names import unique_name
 from assay.flow.document import FORMAT, check_name, entries_of, links_of
 from assay.flow.node import Ref
 from assay.flow.nodes import NODES
-from assay.io.atomic import replacing
+from assay.io.atomic import replace_text
 from assay.io.database.address import is_database
 from assay.io.documents import parse_yaml, yaml_text
 
@@ -136,5 +136,4 @@ def _update(kept: Any, old: Document, new: Document) -> None:
 def save(text: str, path: Path) -> None:
     if path.suffix.lower() not in (".yaml", ".yml"):
         raise AssayError(f"a flow is YAML, so its name ends in .yaml, unlike {path.name}.")
-    with replacing(path) as temporary:
-        temporary.write_text(text, "utf-8")
+    replace_text(path, text)

@@ -10,7 +10,7 @@ from assay.core.errors import AssayError, UsageError, located
 from assay.flow.graph import Graph
 from assay.flow.result import FlowRun
 from assay.flow.runner import Runner
-from assay.io.atomic import reading_whole, replacing
+from assay.io.atomic import reading_whole, replace_text
 from assay.io.documents import read_yaml
 from assay.io.sources import check_output
 
@@ -39,7 +39,7 @@ def run(
             check_output(Path(picture), [file, *(path for job in graph.jobs.values() for path in job.reads.files)])
         result = run_graph(graph, [only] if isinstance(only, str) else list(only), check=check, force=force)
     if picture is not None:
-        _write(result.picture, Path(picture))
+        replace_text(Path(picture), result.picture)
     return result
 
 
@@ -54,11 +54,6 @@ def run_graph(graph: Graph, only: Sequence[str] = (), *, check: bool = False, fo
         return result
     with reading_whole(graph.folder):
         runner.run(jobs)
-        _write(result.picture, graph.folder / "flow.svg")
+        replace_text(graph.folder / "flow.svg", result.picture)
         result.save_report(graph.folder / "report.html")
     return result
-
-
-def _write(text: str, path: Path) -> None:
-    with replacing(path) as temporary:
-        temporary.write_text(text, "utf-8")

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from assay.algorithms.conflicts import Policy
 from assay.core.errors import AssayError, located
-from assay.io.atomic import replacing
+from assay.io.atomic import replace_text
 from assay.io.documents import check_format, read_yaml, yaml_text
 
 FORMAT = 1
@@ -133,8 +133,7 @@ class Plan(_Entry):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the plan as YAML."""
-        with replacing(Path(path)) as temporary:
-            temporary.write_text(self.to_yaml(), "utf-8")
+        replace_text(Path(path), self.to_yaml())
 
 
 def plan_file(path: str | PathLike[str]) -> Path:

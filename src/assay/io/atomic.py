@@ -55,6 +55,12 @@ def replacing(target: Path) -> Iterator[Path]:
         yield temporary
 
 
+def replace_text(target: Path, text: str) -> None:
+    """Write one file of text, whole or not at all."""
+    with replacing(target) as temporary:
+        temporary.write_text(text, "utf-8")
+
+
 @contextmanager
 def reading_whole(last_target: Path) -> Iterator[None]:
     """Look at targets while no run is replacing them, having finished any write that was killed after it committed."""

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack
 from assay.core.errors import AssayError, located
 from assay.core.step import Step
 from assay.io import Data, ReadKeywords, ReadOptions
-from assay.io.atomic import replacing
+from assay.io.atomic import replace_text
 from assay.io.documents import check_format, check_keys, read_yaml, yaml_text
 from assay.recipe.sources import open_source
 from assay.steps import step_from_spec
@@ -90,8 +90,7 @@ class Recipe:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the recipe as YAML."""
-        with replacing(Path(path)) as temporary:
-            temporary.write_text(self.to_yaml(), "utf-8")
+        replace_text(Path(path), self.to_yaml())
 
 
 @lru_cache(maxsize=1)
