@@ -7,8 +7,9 @@ from typing import Any
 
 import polars as pl
 
+from assay.api.folders import CHANGES, REJECTS
 from assay.api.result import Result
-from assay.api.run_folder import CHANGES, REJECTS, SUMMARY
+from assay.api.run_folder import SUMMARY
 from assay.core import log
 from assay.core.errors import AssayError
 from assay.core.names import plain

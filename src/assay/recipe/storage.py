@@ -22,6 +22,7 @@ from assay.core.stored import Shelf
 from assay.io import Reading
 from assay.io.atomic import reading_whole, replacing
 from assay.io.documents import check_format, read_json
+from assay.io.editable import Editable
 from assay.recipe.drift import Baseline
 from assay.recipe.fitted import Fitted
 from assay.recipe.recipe import Recipe
@@ -30,6 +31,7 @@ from assay.steps import step_from_spec
 
 FORMAT = 1
 FITTED, RECIPE, ARRAYS = "fitted.json", "recipe.yaml", "arrays"
+EDITABLE_RECIPE = Editable(RECIPE, FITTED, "recipe_digest")
 
 
 class FolderShelf:
@@ -139,31 +141,16 @@ def stored_document(document: Any, what: str, newest: int) -> Iterator[None]:
 def write_into(folder: Path, fitted: Fitted) -> None:
     """Write the files of a fitted recipe into a folder that is being made."""
     text = fitted.recipe.to_yaml()
-    document = to_document(fitted, FolderShelf(folder)) | {"recipe_digest": _digest(text)}
+    document = to_document(fitted, FolderShelf(folder)) | EDITABLE_RECIPE.stamp(text)
     (folder / FITTED).write_bytes(to_json(document, indent=1))
     (folder / RECIPE).write_text(text, "utf-8")
-
-
-def edited_recipe(folder: Path) -> Path | None:
-    """The folder's recipe file, if it is not the one that was written there."""
-    if not (folder / RECIPE).is_file():
-        return None
-    try:
-        written = read_json(folder / FITTED)["recipe_digest"]
-    except (AssayError, KeyError, TypeError):
-        written = None
-    return None if _digest((folder / RECIPE).read_text("utf-8", "replace")) == written else folder / RECIPE
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:20]
 
 
 def check_replaceable(folder: Path) -> None:
     """Refuse a place for a fitted recipe that holds anything but an earlier one."""
     if folder.exists() and not (folder.is_dir() and {p.name for p in folder.iterdir()} <= {FITTED, RECIPE, ARRAYS}):
         raise AssayError(f"{folder} exists, and holds more than a fitted recipe. Save under another name.")
-    if edited := edited_recipe(folder):
+    if edited := EDITABLE_RECIPE.edited(folder):
         raise AssayError(f"{edited} was edited by hand, and would be lost. Save under another name.")
 
 
