@@ -3,7 +3,7 @@ from polars.testing import assert_frame_equal
 
 import assay
 from assay.api import sample
-from assay.api.tables import Written
+from assay.api.outputs import Written
 
 
 def test_a_large_sample_is_written_without_being_held(folder, monkeypatch):

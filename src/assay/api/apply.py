@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Unpack
 
 from assay.api.outcome import Outcome
+from assay.api.outputs import Output
+from assay.api.resources import resources_for
 from assay.api.run_folder import check_destination, write_run
-from assay.api.tables import Output, resources_for
 from assay.io import Data, ReadKeywords, ReadOptions
 from assay.recipe import storage
 from assay.recipe.fitted import Fitted
@@ -28,10 +29,10 @@ def apply(
 ) -> Outcome:
     """Replay a fitted recipe, and with `output` write the table and its own run folder."""
     fitted = run if isinstance(run, Fitted) else storage.load(Path(run))
-    resources = resources_for(data, output, memory_limit, engine, master)
+    options, resources = ReadOptions(**read), resources_for(data, output, memory_limit, engine, master)
     if output is not None:
-        check_destination(output, [data, run], ReadOptions(**read))
-    source = open_source(data, ReadOptions(**read), fitted.expected, fitted.seed, resources, steps=fitted.replayed)
+        check_destination(output, [data, run], options)
+    source = open_source(data, options, fitted.expected, fitted.seed, resources, steps=fitted.replayed)
     outcome = Outcome(fitted, fitted.run(source, drop_rejects=drop_rejects), replayed=True)
     if output is not None:
         write_run(outcome, output, report=not no_report)

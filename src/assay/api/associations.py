@@ -7,8 +7,8 @@ from typing import Any, Literal, Unpack
 import polars as pl
 
 from assay.api.basket_input import BasketKeywords, Source, read_source
+from assay.api.outputs import Output, check_table_output, deliver
 from assay.api.result import write_report
-from assay.api.tables import Output, check_table_output, deliver
 from assay.core.names import with_row_numbers
 from assay.io import Data
 from assay.io.sources import check_output

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from assay.api.tables import parsed, read_table
+from assay.api.inputs import parsed, read_table
 from assay.core.errors import AssayError, UsageError, warn
 from assay.core.schema import Schema
 from assay.io import Data, Loaded, Reading, ReadKeywords

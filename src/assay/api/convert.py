@@ -4,7 +4,9 @@ from typing import Unpack
 
 import polars as pl
 
-from assay.api.tables import Output, Written, check_table_output, deliver_table, scratch_for, warn_of_malformed
+from assay.api.inputs import warn_of_malformed
+from assay.api.outputs import Output, Written, check_table_output, deliver_table
+from assay.api.resources import scratch_for
 from assay.io import Data, ReadKeywords, ReadOptions
 from assay.recipe.sources import Resources, open_source
 

@@ -11,8 +11,9 @@ from typing import Any, Unpack
 import polars as pl
 
 from assay.api.facts import Facts
+from assay.api.inputs import warn_of_malformed
+from assay.api.outputs import Frame, Output, check_table_output, deliver
 from assay.api.result import Result
-from assay.api.tables import Frame, Output, check_table_output, deliver, warn_of_malformed
 from assay.core.errors import AssayError, UsageError, did_you_mean
 from assay.core.names import with_row_numbers
 from assay.core.wording import listing, show

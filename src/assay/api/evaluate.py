@@ -7,8 +7,9 @@ from typing import Any, Unpack
 
 import polars as pl
 
+from assay.api.inputs import read_table
 from assay.api.metrics import Scorecard
-from assay.api.tables import Output, check_table_output, deliver, read_table
+from assay.api.outputs import Output, check_table_output, deliver
 from assay.core.errors import UsageError, warn
 from assay.core.names import ROW, plain, unique_name, with_row_numbers
 from assay.evaluation import ablation

@@ -8,8 +8,8 @@ from typing import Any
 
 import polars as pl
 
+from assay.api.outputs import Output
 from assay.api.result import Result
-from assay.api.tables import Output
 from assay.core.errors import AssayError, warn
 from assay.evaluation.cells import run_cells
 from assay.evaluation.design import FORMAT, Design

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import polars as pl
 
-from assay.api.tables import parsed_table
+from assay.api.inputs import parsed_table
 from assay.core.errors import UsageError
 from assay.core.names import HIDDEN, ROW
 from assay.core.schema import Column, Schema

@@ -9,9 +9,10 @@ from typing import Any, Unpack, get_args
 import polars as pl
 
 from assay.algorithms.conflicts import Policy
+from assay.api.inputs import read_table
 from assay.api.merge_folder import check_merge_destination, write_merge
+from assay.api.outputs import Output, wrote
 from assay.api.result import Result
-from assay.api.tables import Output, read_table, wrote
 from assay.core.errors import AssayError, UsageError, warn
 from assay.core.names import unique_name
 from assay.core.progress import task

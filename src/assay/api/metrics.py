@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
 
+from assay.api.inputs import read_table
+from assay.api.outputs import Output
 from assay.api.result import Result
-from assay.api.tables import Output, read_table
 from assay.core.errors import warn
 from assay.core.wording import count
 from assay.evaluation.existing import Scored, score_columns

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from assay.api.outcome import Outcome
+from assay.api.outputs import Output
+from assay.api.resources import resources_for
 from assay.api.run_folder import check_destination, write_run
-from assay.api.tables import Output, resources_for
 from assay.core.errors import UsageError
 from assay.core.names import plain
 from assay.io import Data, ReadKeywords, ReadOptions
@@ -43,12 +44,10 @@ def prepare(
     if goal not in (None, "clean", "model"):
         raise UsageError(f'the goal is "clean" or "model", not "{goal}".')
     given = None if recipe is None else Recipe.of(recipe)
-    resources = resources_for(data, output, memory_limit, engine, master)
+    options, resources = ReadOptions(**read), resources_for(data, output, memory_limit, engine, master)
     if output is not None:
-        check_destination(
-            output, [data], ReadOptions(**read), Path(recipe) if isinstance(recipe, str | PathLike) else None
-        )
-    source = open_source(data, ReadOptions(**read), seed=seed, resources=resources, steps=given.steps if given else ())
+        check_destination(output, [data], options, Path(recipe) if isinstance(recipe, str | PathLike) else None)
+    source = open_source(data, options, seed=seed, resources=resources, steps=given.steps if given else ())
     if given is None:
         outcome = _proposed(source, target, goal or ("clean" if target is None else "model"), keep)
     else:

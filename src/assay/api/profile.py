@@ -9,8 +9,9 @@ import polars as pl
 
 from assay.advisor.draft import Draft
 from assay.advisor.propose import propose
+from assay.api.inputs import warn_of_malformed
+from assay.api.outputs import Output
 from assay.api.result import Result
-from assay.api.tables import Output, warn_of_malformed
 from assay.core.findings import Finding
 from assay.core.names import plain
 from assay.core.table import Table

@@ -9,8 +9,9 @@ from typing import Any, Literal, Unpack
 import polars as pl
 
 from assay.algorithms.threads import cores
+from assay.api.inputs import parsed, read_table
+from assay.api.outputs import Output, deliver
 from assay.api.result import Result
-from assay.api.tables import Output, deliver, parsed, read_table
 from assay.core.errors import AssayError, UsageError, import_extra
 from assay.core.names import ROW, unique_name
 from assay.core.progress import task

@@ -10,8 +10,10 @@ from typing import Any, Unpack, get_args
 
 import polars as pl
 
+from assay.api.inputs import read_table, warn_of_malformed
+from assay.api.outputs import Frame, Output, deliver, deliver_table
+from assay.api.resources import resources_for
 from assay.api.result import Result
-from assay.api.tables import Frame, Output, deliver, deliver_table, read_table, resources_for, warn_of_malformed
 from assay.core.conditions import Dialect
 from assay.core.errors import AssayError, UsageError, located, warn
 from assay.core.names import ROW, plain, unique_name, with_row_numbers

@@ -7,8 +7,9 @@ from typing import Any, Unpack
 
 import polars as pl
 
+from assay.api.inputs import read_table
+from assay.api.outputs import Frame, Output, check_table_output, deliver
 from assay.api.rule_model import Rules, load_model
-from assay.api.tables import Frame, Output, check_table_output, deliver, read_table
 from assay.core.conditions import Dialect
 from assay.core.errors import UsageError, warn
 from assay.core.names import plain

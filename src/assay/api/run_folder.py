@@ -16,7 +16,7 @@ from assay.api.folders import (
     write_summary,
 )
 from assay.api.outcome import Outcome
-from assay.api.tables import is_in_the_way, with_decimals
+from assay.api.outputs import is_in_the_way, with_decimals
 from assay.core.errors import AssayError
 from assay.core.progress import task
 from assay.io import Data, ReadOptions, write, write_batches

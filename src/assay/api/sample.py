@@ -8,7 +8,9 @@ from typing import Unpack
 
 import polars as pl
 
-from assay.api.tables import Frame, Output, Written, check_table_output, deliver_table, resources_for, warn_of_malformed
+from assay.api.inputs import warn_of_malformed
+from assay.api.outputs import Frame, Output, Written, check_table_output, deliver_table
+from assay.api.resources import resources_for
 from assay.core.errors import AssayError
 from assay.core.names import ROW, unguard
 from assay.core.progress import task

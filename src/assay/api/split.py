@@ -10,8 +10,9 @@ from typing import Any, Unpack
 
 import polars as pl
 
+from assay.api.inputs import read_table
+from assay.api.outputs import Output
 from assay.api.result import Result
-from assay.api.tables import Output, read_table
 from assay.core.errors import AssayError, UsageError, warn
 from assay.core.names import ROW, unguard
 from assay.core.progress import task as announced

@@ -6,8 +6,9 @@ from typing import Any, Unpack
 
 import polars as pl
 
+from assay.api.inputs import parsed, read_table
+from assay.api.outputs import Output, check_table_output, deliver
 from assay.api.result import write_report
-from assay.api.tables import Output, check_table_output, deliver, parsed, read_table
 from assay.core.errors import located, warn
 from assay.core.names import ROW, plain, with_row_numbers
 from assay.core.schema import Schema

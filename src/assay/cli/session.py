@@ -13,8 +13,8 @@ from typing import Any
 import polars as pl
 from rich.console import Console
 
+from assay.api.outputs import Top, wrote
 from assay.api.result import Result
-from assay.api.tables import Top, wrote
 from assay.core.errors import AssayError, AssayWarning, StrictError, UsageError
 from assay.core.progress import Task, listening
 from assay.io.database.address import shown, without_passwords

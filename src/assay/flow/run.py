@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from assay.api.tables import Output
+from assay.api.outputs import Output
 from assay.core.errors import AssayError, UsageError, located
 from assay.flow.graph import Graph
 from assay.flow.result import FlowRun

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from assay.api.tables import read_table
+from assay.api.inputs import read_table
 from assay.core.names import guard
 from assay.core.notation.conventions import Conventions
 from assay.core.schema import Column, Schema

@@ -8,7 +8,7 @@ from typing import ClassVar
 from pydantic import Field
 
 import assay
-from assay.api.tables import warn_of_malformed
+from assay.api.inputs import warn_of_malformed
 from assay.core.errors import AssayError
 from assay.flow.node import Job, Kind, Node
 from assay.flow.pages import page_from

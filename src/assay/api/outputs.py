@@ -1,7 +1,7 @@
-"""Reading and writing for the functions that have no run folder."""
+"""Gives a table to the user, and writes it, for the functions that have no run folder."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from os import PathLike
 from pathlib import Path
@@ -10,77 +10,21 @@ from typing import Any, TypeVar, cast
 import polars as pl
 
 from assay.api.result import Result
-from assay.core.errors import AssayError, warn
-from assay.core.findings import Finding
-from assay.core.names import ROW, unguard
+from assay.core.names import unguard
 from assay.core.remote import Remote
 from assay.core.schema import Schema
 from assay.core.table import Table
 from assay.core.wording import count
 from assay.engines.local import LocalTable
-from assay.io import Data, Expected, Loaded, ReadKeywords, ReadOptions, read, write_batches
+from assay.io import Data, Loaded, ReadKeywords, ReadOptions, write_batches
 from assay.io.database.address import Address
 from assay.io.destination import Destination, beside, check_free, destination, writing_with
-from assay.io.loaded import PREPARED
-from assay.recipe.fitter import Fitter
-from assay.recipe.sources import Engine, Resources, as_table
 from assay.report.blocks import Block, Grid, Text
 
 Output = str | PathLike[str] | None
 Frame = pl.DataFrame | Any
 """A Polars frame or, on Spark, a Spark DataFrame."""
 AnyTable = TypeVar("AnyTable", bound=Table)
-
-
-def read_table(data: Data, options: ReadKeywords, expected: Expected | None = None) -> Loaded:
-    """Read a table, and name its malformed rows in a warning."""
-    loaded = read(data, ReadOptions(**options), expected)
-    warn_of_malformed(loaded.reading.source, loaded.malformed)
-    return loaded
-
-
-def warn_of_malformed(source: str, malformed: pl.DataFrame, total: int = 0) -> None:
-    """`total` counts them, if these are only the first."""
-    if malformed.height:
-        first = malformed.head(10).select("line", "reason").iter_rows()
-        lines = "; ".join(f"line {line}: {reason}" for line, reason in first)
-        warn(f"{source}: set aside {count(total or malformed.height, 'malformed row')} ({lines}).")
-
-
-def parsed(
-    loaded: Loaded, target: str | None = None, seed: int = 0, about: Collection[str] | None = None
-) -> tuple[pl.DataFrame, Schema]:
-    """The table with amounts, dates and missing markers parsed and each label spelt one way, but no value mended.
-
-    Cells that this blanks get a warning, if they are in the columns that it is `about`.
-    """
-    from assay.advisor.draft import Draft
-    from assay.advisor.structure import advise_ids
-
-    table: Table = as_table(loaded, seed)
-    table = Fitter(table, target).table if loaded.reading.format == PREPARED else parsed_table(table, target, about)
-    draft = Draft(table, target)
-    advise_ids(draft)  # A row counter would otherwise make patterns.
-    return draft.table.collect()[0].drop(ROW), draft.table.schema
-
-
-def parsed_table(table: Table, target: str | None = None, about: Collection[str] | None = None) -> Table:
-    """`parsed` on any engine."""
-    from assay.advisor.propose import propose
-
-    draft = propose(table, target, "labels")
-
-    def worth_telling(finding: Finding) -> bool:
-        if finding.status == "applied":
-            return finding.step in ("mark_missing", "clean_text")
-        return about is not None and finding.kind == "unparsed"  # It says why a column of amounts is still text.
-
-    marked = [(finding.columns, finding.message) for finding in filter(worth_telling, draft.findings)]
-    blanked = [((n.column,), f'column "{n.column}": {n}.') for n in draft.table.log.notices]
-    for columns, message in [*marked, *blanked]:
-        if about is None or set(columns) & set(about):
-            warn(f"{table.schema.source}: {message}")
-    return draft.table
 
 
 def deliver(
@@ -121,30 +65,6 @@ def check_table_output(output: Output, data: Data, read: ReadKeywords | None = N
     if output is not None:
         options = ReadOptions(table=(read or {}).get("table"), query=(read or {}).get("query"))
         check_free(destination(output, options), data, options)
-
-
-def scratch_for(output: Output) -> Path | None:
-    """Scratch data goes on the output's disk, which has room for such a table; the system's folder may be in memory."""
-    if output is None:
-        return None
-    near = beside(destination(output, ReadOptions(table="scratch")), ".assay")
-    return next(folder for folder in near.absolute().parents if folder.is_dir())
-
-
-def resources_for(
-    data: Data, output: Output, memory_limit: int | str | None, engine: Engine | None, master: str | None
-) -> Resources:
-    """Where a job runs. On Spark, an output whose name ends in a slash is a folder of parts."""
-    resources = Resources(memory_limit, scratch_for(output), engine, master, names_folder(output))
-    if output is not None and resources.on_spark(data):
-        if "://" in str(output) or not isinstance(place := destination(output, ReadOptions(table="any")), Path):
-            raise AssayError(
-                "Spark's workers write to plain paths only. In Python, leave out the output, and use the `write` of "
-                "the DataFrame that you get."
-            )
-        if is_in_the_way(place, output) or (resources.in_folder and place.is_file()):
-            raise AssayError(f"{place} is in the way. Choose another name for the output.")
-    return resources
 
 
 def names_folder(output: Output) -> bool:
