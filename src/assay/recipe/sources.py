@@ -21,7 +21,7 @@ from assay.io.database.address import source_address
 from assay.io.reading import source_name
 from assay.io.sources import files_of
 
-_GROWTH = {".gz": 40, ".zst": 50, ".parquet": 40, ".pq": 40}
+_GROWTH = {".gz": 40, ".zip": 40, ".zst": 50, ".parquet": 40, ".pq": 40}
 _TEXT_GROWTH = 8
 """The memory that a job in memory takes at its peak, for each byte of a file."""
 _ALWAYS_FITS = 64 << 20
