@@ -179,3 +179,9 @@ def test_linear_models_take_real_tables_as_they_are(shared_data, name, target, m
     frame = assay.prepare(shared_data / "messy" / f"{name}.csv", target=target).frame
     features = frame.drop(target)
     assert model.fit(features, frame[target]).score(features, frame[target]) > least
+
+
+@pytest.mark.parametrize("options", [{"keep": ["x"]}, {"goal": "model"}])
+def test_options_for_the_advisor_are_not_passed_over_in_silence(options):
+    with pytest.warns(assay.AssayWarning, match="runs as it is"):
+        assay.prepare(pl.DataFrame({"x": [1]}), recipe=[], **options)

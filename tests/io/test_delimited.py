@@ -203,3 +203,26 @@ def test_noise_gives_a_table_that_accounts_for_its_rows_or_a_clear_error(seed):
         with contextlib.suppress(AssayError):
             loaded = read(saved("".join(chance.choices(pieces, k=chance.randrange(40)))))
             assert loaded.reading.rows_read == loaded.frame.height + loaded.malformed.height + loaded.reading.empty_rows
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"id,name,age"\n"1,""Lee, Ann"",30"\n"2,Bob,41"\n',
+        'id,name,age\r\n"1,""Lee, Ann"",30"\r\n2,Bob,41\r\n',
+        '"id;name;age"\n"1;Lee, Ann;30"\n"2;Bob;41"\n',
+    ],
+)
+def test_lines_that_a_spreadsheet_quoted_whole(text):
+    frame = read(saved(text)).frame
+    assert (frame.columns, frame.rows()) == (["id", "name", "age"], [(1, "Lee, Ann", 30), (2, "Bob", 41)])
+
+
+@pytest.mark.parametrize("text", ['"last, first"\n"Lee, Ann"\n"Ng, Eve"\n', 'pair\n"1,2"\n"a,4"\n'])
+def test_one_quoted_column_stays_one(text):
+    assert read(saved(text)).frame.shape == (2, 1)
+
+
+def test_codes_that_an_export_shielded_from_spreadsheets():
+    frame = read(saved('code,n\n="007",1\n="010",2\n"=""x""",3\n')).frame
+    assert frame["code"].to_list() == ["007", "010", '="x"']

@@ -10,7 +10,7 @@ from assay.api.outcome import Outcome
 from assay.api.outputs import Output
 from assay.api.resources import resources_for
 from assay.api.run_folder import check_destination, write_run
-from assay.core.errors import UsageError
+from assay.core.errors import UsageError, warn
 from assay.core.names import plain
 from assay.io import Data, ReadKeywords, ReadOptions
 from assay.recipe.fitted import finished, fit
@@ -44,6 +44,8 @@ def prepare(
     if goal not in (None, "clean", "model"):
         raise UsageError(f'the goal is "clean" or "model", not "{goal}".')
     given = None if recipe is None else Recipe.of(recipe)
+    if given is not None and (keep or goal == "model" != given.goal):
+        warn("A given recipe runs as it is, so --keep and --goal add no step to it. Edit its steps instead.")
     options, resources = ReadOptions(**read), resources_for(data, output, memory_limit, engine, master)
     if output is not None:
         check_destination(output, [data], options, Path(recipe) if isinstance(recipe, str | PathLike) else None)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from assay.io.shapes import Record
@@ -10,6 +10,8 @@ from assay.io.shapes import Record
 SPACES, GAPS, WHOLE_LINES = " ", "  ", "\n"
 """The delimiters that stand for any run of spaces and tabs, for runs of two or more spaces, and for none."""
 NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "vertical bars", SPACES: "spaces", GAPS: "aligned spaces"}
+_KEPT_AS_TEXT = re.compile(r'="([^"]*)"')
+"""How exports keep a spreadsheet from dropping the zeros of 007."""
 
 
 @dataclass(frozen=True)
@@ -20,12 +22,15 @@ class Dialect:
     """Whether spaces around a field are layout and not part of its value."""
     spans: tuple[tuple[int, int], ...] = ()
     """Where each column lies on the line, if they are aligned."""
+    wrapped: bool = False
+    """Whether whole lines are in quotes, as a spreadsheet saves them after it took each for one cell."""
 
     @property
     def phrase(self) -> str:
         if self.delimiter == WHOLE_LINES:
             return "one column"
-        return f"separated by {NAMES.get(self.delimiter, repr(self.delimiter))}"
+        inside = ", inside lines that are quoted whole" if self.wrapped else ""
+        return f"separated by {NAMES.get(self.delimiter, repr(self.delimiter))}{inside}"
 
     @property
     def is_spaced(self) -> bool:
@@ -65,6 +70,8 @@ class Dialect:
         if self.quote not in written:
             return self._unquoted(written, line), stop + 1
         record, end = self._quoted(text, start, line, spans=True)
+        if self.wrapped and len(record.cells) == 1:
+            return replace(self._quoted(record.cells[0] + "\n", 0, line, spans=True)[0], text=record.text), end
         if end > stop + 1 and width is not None and len(record.cells) != width:
             alone = self._quoted(text, start, line, spans=False)
             if len(alone[0].cells) == width:  # A stray quote would have swallowed the rows below it.
@@ -109,6 +116,8 @@ class Dialect:
                 cell = cell.strip(" ") if self.padded else cell
                 if cell.lstrip(" ").startswith(q) and cell.count(q) % 2 and cell.strip() != q:
                     fault = "a quote is opened and never closed"
+                elif guarded := _KEPT_AS_TEXT.fullmatch(cell):
+                    cell = guarded[1]
             elif match["escaped"] is not None:
                 cell = re.sub(rf"\\([\\{q}])", r"\1", match["escaped"])
             else:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -32,6 +33,8 @@ def find_dialect(
     """The dialect of a file that starts with `text`. The delimiter is found too, unless one is given."""
     text = text.split("\n", max(0, (options.header_row or 1) - 1))[-1]
     quote = _quote(text)
+    if wrapped := _wrapped(text, [delimiter] if delimiter else _USUAL, expected):
+        return wrapped
     dialect = Dialect(delimiter, quote) if delimiter else _best(text, quote, suffix, expected)
     rows = _rows(text, dialect)
     if dialect.is_spaced:
@@ -42,6 +45,19 @@ def find_dialect(
     return replace(
         dialect, padded=2 * marked > len(split) or (marked > 0 and spaced[0] is split[0] and marked > len(split) / 4)
     )
+
+
+def _wrapped(text: str, marks: Sequence[str], expected: Expected | None) -> Dialect | None:
+    """The dialect of an even table with a header, if some of its lines are quoted whole and do not read as prose."""
+    lines = re.findall(r'(?m)^"(?:[^"\n]|"")++"\r?$', text[: 1 << 14])
+    for mark in marks if lines and not (expected and len(expected.schema) == 1) else ():
+        dialect = Dialect(mark, wrapped=True)
+        bare = [re.sub(r'"".*?""', "", line) for line in lines]
+        if mark in _USUAL and all(mark in line for line in lines) and not all(f"{mark} " in line for line in bare):
+            rows = _rows(text, dialect)
+            if len(rows) > 1 and _is_even(rows) and _starts_with_names(text, dialect):
+                return dialect
+    return None
 
 
 def _quote(text: str) -> str:
