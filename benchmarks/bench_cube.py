@@ -1,4 +1,4 @@
-"""The cube beside DuckDB. Both start from the same 2,000,000 rows in memory: a Polars frame, and a DuckDB table."""
+"""The cube beside DuckDB. Both have taken in the same 2,000,000 rows already, as a `Cube` and as a table."""
 
 from datetime import date
 
@@ -52,16 +52,23 @@ def facts(rows):
     )
 
 
+def view(cube, by, measure, where=None, totals=False):
+    return cube.by(*by).measure(*measure).where(*filter(None, [where])).totals(totals).frame
+
+
 def run(scale):
     frame, database = facts(int(2_000_000 * scale)), duckdb.connect()
     database.from_arrow(frame.to_arrow()).create("facts")
+    cube = assay.Cube(frame)
     for job, (options, sql) in JOBS.items():
-        ours, theirs = assay.cube(frame, **options), database.sql(sql).pl()
+        ours, theirs = view(cube, **options), database.sql(sql).pl()
         assert ours.height == theirs.height and np.isclose(ours[:, -1].sum(), theirs[:, -1].sum())
+        whole = time_call(lambda options=options: assay.cube(frame, **options), 7)
         yield Comparison(
             f"cube, {frame.height:,} rows: {job}",
-            time_call(lambda options=options: assay.cube(frame, **options), 7),
+            time_call(lambda options=options: view(cube, **options), 7),
             "DuckDB",
             time_call(lambda sql=sql: database.sql(sql).pl(), 7),
             1 / 1.5,
+            f"{whole.seconds:.3g} s with taking in the frame",
         )

@@ -35,6 +35,8 @@ def compare(name, frame):
 
     job = f"10-fold RIPPER, {name}, {frame.height:,} × {frame.width - 1}"
     ours, note = time_call(evaluate), f"accuracy {evaluate().accuracy:.3f}, Weka {accuracy:.3f}"
+    alone = time_call(lambda: assay.evaluate(frame, target="class", model="ripper", recipe=[]))
+    note += f"; {folds.seconds / alone.seconds:.3g}× without the advisor"
     yield Comparison(job, ours, "Weka", folds, 10, note)
     command = time_process(ASSAY, "evaluate", path, "--target", "class", "--model", "ripper", runs=1)
     yield Comparison(f"{job}, whole process", command, "Weka", whole)

@@ -226,3 +226,13 @@ def test_one_quoted_column_stays_one(text):
 def test_codes_that_an_export_shielded_from_spreadsheets():
     frame = read(saved('code,n\n="007",1\n="010",2\n"=""x""",3\n')).frame
     assert frame["code"].to_list() == ["007", "010", '="x"']
+
+
+def test_blocks_that_are_split_ahead_keep_their_rows_and_lines(monkeypatch):
+    rows = [f'{n},"two\nlines, {n}"' if n % 7 == 0 else f"{n},plain" for n in range(30_000)]
+    path = saved("\n".join(["n,text", *rows[:20_000], "1,2,3", *rows[20_000:], ""]))
+    whole = read(path)
+    monkeypatch.setattr("assay.io.delimited._BLOCK_BYTES", 5_000)
+    ahead = read(path)
+    assert ahead.frame.equals(whole.frame) and ahead.frame["n"].to_list() == list(range(30_000))
+    assert ahead.malformed["line"].to_list() == [1 + 20_000 + 2_858 + 1]

@@ -2,8 +2,9 @@
 
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -29,3 +30,15 @@ def in_parallel(function: Callable[[Item], Answer], items: Iterable[Item], most:
         yield from pool.map(function, items)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def running_ahead(function: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[Answer]:
+    """Like `map`, in order, with the next two items in hand while an answer is used. It takes no further item."""
+    with ThreadPoolExecutor(2, _PREFIX) as pool:
+        coming = deque[Future[Answer]]()
+        for item in items:
+            coming.append(pool.submit(function, item))
+            if len(coming) > 2:
+                yield coming.popleft().result()
+        while coming:
+            yield coming.popleft().result()

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
+from assay.algorithms.threads import running_ahead
 from assay.core.errors import AssayError
 from assay.core.progress import task
-from assay.io.batch import Batch, column_names
+from assay.io.batch import WHOLE, Batch, column_names
 from assay.io.body import Body
 from assay.io.decoding import text_blocks
 from assay.io.dialect import WHOLE_LINES, Dialect
@@ -57,10 +58,16 @@ def read_delimited(stream: Stream, options: ReadOptions, expected: Expected | No
     splitter, _, offset, line, first = opening = Opening.of(blocks, stream, options, expected)
     body = opening.body()
     with task(f"Reading {stream.name}", stream.path.stat().st_size if stream.path else None) as advance:
-        for block in chain([first[offset:]], blocks, [None]):
+        # Where all rows are wanted, the next blocks are split while this one is checked.
+        each = running_ahead if size >= WHOLE and stream.path and stream.path.stat().st_size > _BLOCK_BYTES else map
+        tried = each(lambda block: (block, splitter.whole(block)), chain([first[offset:]], blocks))
+        for block, whole in chain(tried, [(None, None)]):
             if len(rest) > MOST_ROW_BYTES:
                 raise AssayError(f"line {line}: a quote is not closed within the limit of {MOST_ROW_BYTES >> 20} MB.")
-            rows, rest, line = splitter.split(rest + (block or b""), line, last=block is None)
+            if rest or block is None:
+                rows, rest, line = splitter.split(rest + (block or b""), line, last=block is None)
+            else:
+                rows, rest, line = splitter.finished(block, whole, line, last=False)
             batch = body.take(rows, last=block is None)
             batch.delimiter = opening.delimiter
             advance(len(block or b""))

@@ -5,10 +5,9 @@ regular: a whole block if possible, else the block's regular lines. The other li
 """
 
 import re
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import polars as pl
 
@@ -20,6 +19,13 @@ _STAND_IN = "\x1f"
 """Takes the place of a delimiter that Polars cannot split at."""
 _MOST_COUNTED = 100
 """A pattern that counts more fields than this outgrows the regex engine's fast path."""
+
+
+class Whole(NamedTuple):
+    frame: pl.DataFrame
+    offsets: pl.Series
+    """The line of each row within its block, from 0."""
+    lines: int
 
 
 @dataclass(frozen=True)
@@ -46,9 +52,13 @@ class Splitter:
 
     def split(self, block: bytes, line: int, *, last: bool) -> tuple[Rows, bytes, int]:
         """The rows of a block that starts at `line`, what is left of a row that may go on, and the next line."""
-        if self._is_simple and len(self.names) > 1 and block and (whole := self._whole(block, line)):
-            return whole
-        return self._by_line(block, line, last)
+        return self.finished(block, self.whole(block), line, last=last)
+
+    def finished(self, block: bytes, whole: Whole | None, line: int, *, last: bool) -> tuple[Rows, bytes, int]:
+        """`split`, given what `whole` made of the block."""
+        if whole is None:
+            return self._by_line(block, line, last)
+        return Rows(whole.frame, whole.offsets + line), b"", line + whole.lines
 
     def _read(self, text: bytes) -> pl.DataFrame:
         schema = dict.fromkeys(map(str, range(self.fields)), pl.String)
@@ -65,25 +75,28 @@ class Splitter:
         frame.columns = self.names
         return frame
 
-    def _whole(self, block: bytes, line: int) -> tuple[Rows, bytes, int] | None:
+    def whole(self, block: bytes) -> Whole | None:
+        """The rows of a block that starts with a row, if all are regular. Blocks may take this step in any order."""
+        if not (self._is_simple and len(self.names) > 1 and block):
+            return None
         quoted = self.dialect.quote.encode() in block
-        with ThreadPoolExecutor(1) as pool:  # A pattern takes as long to match, on one core, as the split on all.
-            checking = pool.submit(self._quoting, block) if quoted else None
-            try:
-                frame = self._read(block)
-            except (pl.exceptions.PolarsError, OSError):  # OSError: it took the first bytes for a compressed file's.
-                return None
-        quoting, columns, height = checking and checking.result(), frame.get_columns(), frame.height
-        if quoting == "irregular" or any(column.null_count() < height for column in columns[len(self.names) :]):
+        if (quoting := self._quoting(block) if quoted else None) == "irregular":
+            return None
+        try:
+            frame = self._read(block)
+        except (pl.exceptions.PolarsError, OSError):  # OSError: it took the first bytes for a compressed file's.
+            return None
+        columns, height = frame.get_columns(), frame.height
+        if any(column.null_count() < height for column in columns[len(self.names) :]):
             return None
         if quoting != "full rows" and columns[-1].null_count() and not self._all_accounted_for(block, frame, quoted):
             return None
-        lines = pl.int_range(line, line + height, eager=True)
+        lines = pl.int_range(height, eager=True)
         total = block.count(b"\n") if quoting == "regular" else height
         if total != height:
             breaks = frame.select(pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))).to_series()
             lines += (breaks.cum_sum() - breaks).cast(pl.Int64)
-        return Rows(self._named(frame, quoted=quoted), lines), b"", line + total
+        return Whole(self._named(frame, quoted=quoted), lines, total)
 
     def _quoting(self, block: bytes) -> Literal["full rows", "regular", "irregular"]:
         """Whether all quotes follow RFC 4180 and, better still, each line is one row with all its fields."""
