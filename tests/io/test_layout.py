@@ -293,3 +293,26 @@ def test_unquoted_row_names_before_tabs_get_a_column():
 def test_the_questions_and_tags_of_a_survey_export_are_no_answers():
     top = 'Q1,Q2\nHow old are you?,Tea?\n"{""ImportId"":""QID1""}","{""ImportId"":""QID2""}"\n'
     assert cells(top + "20,Yes\n31,No\n") == ["Q1/Q2", "20/Yes", "31/No"]
+
+
+@pytest.mark.parametrize("second", ["part,cost\ncog,1.5\n", "Spares\npart,cost,stock\ncog,1.5,4\n"])
+def test_a_second_table_is_not_taken_for_more_of_the_first(second):
+    line = 6 + second.startswith("Spares")
+    with pytest.raises(AssayError, match=f"line {line} starts a second table"):
+        read(path := saved(f"{TABLE}\n{second}"))
+    assert read(path, ReadOptions(header_row=line)).frame["cost"].to_list() == [1.5]
+
+
+def test_a_gap_alone_starts_no_table():
+    assert read(saved(f"{TABLE}\ncog,soon,2.5\npin,1,1.5\n")).frame.height == 5
+    assert read(saved(f"{TABLE}\n{TABLE}")).frame.height == 6
+
+
+@pytest.mark.parametrize(("total", "rows"), [("Total,12,14.75", 3), ("Total,5,2.5", 4)])
+def test_a_total_in_the_first_row_is_skipped_if_it_adds_up(total, rows):
+    assert read(saved(TABLE.replace("\n", f"\n{total}\n", 1))).frame.height == rows
+
+
+def test_a_summary_as_pandas_writes_it():
+    frame = read(saved(",sales,sales,n\n,mean,sum,sum\nregion,,,\nN,10,1,4\nS,20,2,5\nE,30,3,6\n")).frame
+    assert (frame.columns, frame.height) == (["region", "sales mean", "sales sum", "n sum"], 3)

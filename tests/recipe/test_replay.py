@@ -65,3 +65,11 @@ def test_later_labels_are_matched_across_case_and_spacing_for_people_and_for_rul
     assert applied.frame["plan"].to_list() == ["Basic", "Basic", "Premium"]
     assert applied.changes["old"].to_list() == later["plan"].to_list()
     assert assay.rules(train, target="stays").predict(later)["prediction"].to_list() == ["no", "no", "yes"]
+
+
+def test_a_later_file_that_went_through_a_spreadsheet():
+    train = pl.DataFrame({"zip": ["00420", "07001"] * 10, "member": ["Yes", "No"] * 10, "side": ["N", "S"] * 10})
+    later = pl.DataFrame({"zip": ["420", "7001", "42"], "member": ["TRUE", "n", "0"], "side": ["N", "no", "S"]})
+    applied = assay.prepare(train).fitted.apply(later)
+    assert applied.frame.rows() == [("00420", "Yes", "N"), ("07001", "No", "no"), ("42", "0", "S")]
+    assert applied.changes.height == 4

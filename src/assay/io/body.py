@@ -1,19 +1,24 @@
 """Sorts the rows under a header into data, empty rows, malformed rows, and lines that are not part of the table."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import polars as pl
 
+from assay.core.errors import AssayError
 from assay.core.wording import count, listing, show
 from assay.io.batch import NO_MALFORMED, Batch, column_names
 from assay.io.cell_text import text_of
 from assay.io.footer import MOST_FOOTER_ROWS, Above, doubt, footer_start, may_be_footer
+from assay.io.headers import starts_another
 from assay.io.layout import Layout
 from assay.io.loaded import MALFORMED
-from assay.io.shapes import Record
+from assay.io.shapes import Record, Sample
 from assay.io.subtotals import find_subtotals
 
+_MOST_GAPS = 30
+"""With more empty rows than this in a block, they are spacing and do not part tables."""
 _KEPT_CELLS = 2_000_000
 """So much of the data is remembered, to check a total against."""
 
@@ -82,6 +87,7 @@ class Body:
                     skipped[line] = record.text
                 elif reason := self._fault(record):
                     malformed[line] = record, reason
+        self._check_single(rows, empty, skipped, malformed)
         batch = self._batch(rows, empty, skipped, malformed)
         batch.notes += notes
         if any(
@@ -91,6 +97,22 @@ class Body:
         ):
             batch.notes.append("Short rows whose values fit their columns were padded with missing values.")
         return batch
+
+    def _check_single(self, rows: Rows, empty: pl.Series, skipped: Collection[int], malformed: Collection[int]) -> None:
+        """Refuse a second table below the first, whose rows would be taken for more of the first one's."""
+        gaps = empty.arg_true().to_list() if 0 < empty.sum() <= _MOST_GAPS else []
+        for gap in (gap for gap in gaps if gap > 1 and not empty[gap - 1]):
+            before = [self._record(rows, place) for place in range(max(0, gap - 20), gap)]
+            after = [self._record(rows, place) for place in range(gap + 1, min(gap + 6, len(empty)))]
+            for row, following in pairwise(record for record in after if record.filled):
+                kept = not (row.line in skipped or following.line in skipped or following.line in malformed)
+                if kept and starts_another(row, Sample(before), following, len(self.names)):
+                    raise AssayError(
+                        f"line {row.line} starts a second table ({listing(row.filled.values())}). Save each table "
+                        f"in a file or sheet of its own, or read this one with --header-row {row.line}."
+                    )
+                if len(row.filled) > 1:  # Only a title may stand between the gap and the header.
+                    break
 
     def _empty(self, rows: Rows) -> pl.Series:
         frame = rows.frame

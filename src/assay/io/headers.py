@@ -94,6 +94,15 @@ def are_labels(figures: dict[int, str], row: Record, below: Sample) -> bool:
     )
 
 
+def starts_another(row: Record, above: Sample, following: Record, width: int) -> bool:
+    """Whether a row after a gap is the header of a second table: new words where figures stand before and after it."""
+    cells, words = list(row.filled.values()), above.over_figures(row, "word")
+    if len(set(cells)) < max(2, len(cells)) or any(shape_of(cell) != "word" for cell in cells):
+        return False
+    over_figures = any(shape_of(following.filled.get(index, "")) == "figure" for index in row.filled)
+    return over_figures and len(words) >= (2 if row.extent == width else 1)
+
+
 def names_of(headers: list[Record], width: int) -> list[str]:
     """The lower row's names. Group names from the row above are added only where they are needed."""
     if not headers:

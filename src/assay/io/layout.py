@@ -22,6 +22,7 @@ from assay.io.headers import (
 from assay.io.limits import check_width
 from assay.io.loaded import Expected, ReadOptions
 from assay.io.shapes import Record, Sample, shape_of
+from assay.io.subtotals import is_leading_total
 
 HEAD_ROWS = 300
 """How many rows that hold something are looked at."""
@@ -65,6 +66,11 @@ def find_layout(records: Sequence[Record], options: ReadOptions, expected: Expec
             notes.append(f"Line {row.line} gives the units of the columns.")
         elif describes(row, sample) or any(later.first.startswith(_QUALTRICS) for later in rows[end : end + 2]):
             notes.append(f"Line {row.line} describes the columns, and was skipped.")
+        elif len(rows) < HEAD_ROWS and is_leading_total(row, rows[end + 1 :]):
+            notes.append(f"Line {row.line} is the total of the rows below it, and was skipped.")
+        elif len(headers) == 2 and not below and _names_the_index(row, headers):
+            lower = [row.filled.get(index, cell) for index, cell in enumerate(headers[1].cells)]
+            headers = [headers[0], replace(headers[1], cells=lower)]
         elif not row.is_rule:
             break
         below, end = [*below, row], end + 1
@@ -78,6 +84,12 @@ def find_layout(records: Sequence[Record], options: ReadOptions, expected: Expec
     full = [r for r in rows[end:] if r.extent <= width <= len(r.cells) and all(r.filled != h.filled for h in headers)]
     whole = Sample(full[: _sample_size(width, 200)])
     return Layout(names_of(headers, width), last, whole, headers, [*above, *below], units, notes)
+
+
+def _names_the_index(row: Record, headers: list[Record]) -> bool:
+    """Whether it fills just the first cells, which both header rows leave empty, as pandas writes a summary."""
+    unnamed = min(min(header.filled) for header in headers)
+    return list(row.filled) == list(range(unnamed)) and all(shape_of(cell) == "word" for cell in row.filled.values())
 
 
 def _sample_size(width: int, most: int = _SAMPLE_ROWS) -> int:

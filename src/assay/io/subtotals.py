@@ -1,6 +1,7 @@
 """Tells the subtotals inside a report from its data. The first rows must prove their form by adding up."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -46,6 +47,15 @@ def find_subtotals(sample: Sample, width: int) -> Subtotals | None:
                 return Subtotals(position, tuple(index for index in always if index not in row.filled))
             return None
     return None
+
+
+def is_leading_total(row: Record, rest: Sequence[Record]) -> bool:
+    """Whether a first row is labelled as a total, and is the sum of all the rows below it."""
+    if (position := _label_in(row)) is None or any(_label_in(other, position) is not None for other in rest):
+        return False
+    cells = [[other.filled.get(index) for index in range(row.extent)] for other in rest]
+    below = Above(pl.DataFrame(cells, {str(i): pl.String for i in range(row.extent)}, orient="row"), True)
+    return any(adds_up(cell, below, index, 2) for index, cell in row.filled.items() if shape_of(cell) == "figure")
 
 
 def _label_in(row: Record, position: int | None = None) -> int | None:

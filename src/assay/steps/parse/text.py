@@ -6,6 +6,7 @@ import polars as pl
 from pydantic import Field
 
 from assay.core.effects import Batch, Repair
+from assay.core.notation.booleans import CODINGS
 from assay.core.notation.texts import per_distinct
 from assay.core.notation.tidying import tidied, usual_spellings
 from assay.core.selectors import STRINGS
@@ -15,10 +16,15 @@ from assay.steps.parse.base import ParseStep
 
 MOST_SPELLINGS = 1_000
 """Beyond this many labels, only those that had variants in training are remembered."""
+_SPELT_OUT = CODINGS[:3]
+"""Without t and f, or 1 and 0, which often mean something else."""
 
 
 class CleanText(ParseStep):
-    """Trims and collapses spaces, normalises Unicode, decodes HTML entities, and merges variants of letter case."""
+    """Trims and collapses spaces, normalises Unicode, decodes HTML entities, and merges variants of letter case.
+
+    In later files it also restores the leading zeros of codes of one length, and a column's own words for yes and no.
+    """
 
     case: Literal["merge", "keep", "lower", "upper"] = Field(
         "merge", description="With merge, values that differ only in case take their most frequent spelling."
@@ -58,5 +64,14 @@ class CleanText(ParseStep):
             return text.str.to_lowercase() if self.case == "lower" else text.str.to_uppercase()
         if not spellings:
             return text
-        usual = pl.Series(spellings)
-        return text.str.to_lowercase().replace_strict(usual.str.to_lowercase(), usual, default=text)
+        usual = _as_resaved(spellings) | dict(zip(pl.Series(spellings).str.to_lowercase(), spellings, strict=True))
+        return text.str.to_lowercase().replace_strict(usual, default=text)
+
+
+def _as_resaved(spellings: list[str]) -> dict[str, str]:
+    """What a spreadsheet or another export makes of these labels: codes without their zeros, and yes or no anew."""
+    if all(text.isascii() and text.isdigit() and len(text) == len(spellings[0]) for text in spellings):
+        return {text.lstrip("0") or "0": text for text in spellings}
+    known = {text.lower(): text for text in spellings}
+    coding = next((pair for pair in _SPELT_OUT if set(pair) == set(known)), None)
+    return {pair[answer]: known[coding[answer]] for pair in _SPELT_OUT for answer in (0, 1)} if coding else {}
