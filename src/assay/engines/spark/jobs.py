@@ -11,6 +11,7 @@ import base64
 import gc
 import math
 import uuid
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from io import BytesIO
@@ -101,7 +102,9 @@ def mapped(
                 for piece in made[list(types)].cast(pl.Schema(types)).iter_slices(_ROWS_AT_ONCE):
                     yield from to_arrow(piece).to_batches()
 
-    return frame.mapInArrow(run, schema)
+    with warnings.catch_warnings():  # PySpark checks the version of pandas, which Arrow batches never pass through.
+        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+        return frame.mapInArrow(run, schema)
 
 
 @cache
