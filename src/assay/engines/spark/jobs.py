@@ -11,7 +11,6 @@ import base64
 import gc
 import math
 import uuid
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from io import BytesIO
@@ -102,9 +101,7 @@ def mapped(
                 for piece in made[list(types)].cast(pl.Schema(types)).iter_slices(_ROWS_AT_ONCE):
                     yield from to_arrow(piece).to_batches()
 
-    with warnings.catch_warnings():  # PySpark checks the version of pandas, which Arrow batches never pass through.
-        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
-        return frame.mapInArrow(run, schema)
+    return frame.mapInArrow(run, schema)
 
 
 @cache

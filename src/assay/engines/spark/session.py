@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,6 +27,7 @@ def session_on(master: str | None) -> SparkSession:
     """The running session if there is one, and otherwise a new one that is quiet and has no web page."""
     if master is not None and not re.match(r"local|yarn$|spark://|k8s://", master):
         raise UsageError(f'--master is local[N], yarn, spark://HOST:PORT or k8s://URL, not "{master}".')
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")  # Only Arrow batches are used.
     spark = import_extra("pyspark.sql", "spark").SparkSession
     running: SparkSession | None = spark.getActiveSession()
     if running is not None:
