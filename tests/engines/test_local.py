@@ -52,3 +52,11 @@ def test_a_sample_is_capped_spread_out_and_noted():
 def test_chance_is_splitmix64():
     published = [0xE220A8397B1DCDAF, 0x6E789E6AA1B965F4, 0x06C45D188009454F]
     assert pl.select(scrambled(pl.int_range(1, 4), 0)).to_series().to_list() == published
+
+
+def test_correlations_of_many_rows_with_gaps_in_only_some_of_them():
+    chance = np.random.default_rng(0)
+    x, y = chance.normal(size=(2, 50_000)).cumsum(axis=0)
+    frame = pl.DataFrame({"x": x, "y": y}).with_columns(pl.when(pl.int_range(pl.len()) < 45_000).then("y"))
+    expected = np.corrcoef(x[:45_000], y[:45_000])[0, 1]
+    assert LocalTable.of(frame).correlation(["x", "y"])[0, 1] == pytest.approx(expected)

@@ -21,6 +21,8 @@ from assay.core.table import ROWS, Aggregate, Covariance, Moments, Stage, Table,
 if TYPE_CHECKING:
     from assay.core.stored import Array
 
+_IN_CACHE = 20_000
+"""A matrix of so many rows stays in the processor's cache through several passes."""
 _REMEMBERED = 10_000
 _LARGE = 100_000
 """From this many rows, Polars' streaming engine repays the cost of starting it."""
@@ -42,6 +44,7 @@ class LocalTable(Table):
     notes: list[str] = field(default_factory=list)
     _tallies: dict[str, pl.DataFrame] = field(default_factory=dict, init=False, repr=False)
     """The counts of columns with few values, which each part of the advisor asks for again."""
+    _moments: dict[str, Moments] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
         self.frame = aligned(self.frame)
@@ -71,7 +74,8 @@ class LocalTable(Table):
         return dict(zip(conditions, self.frame.select(sums).row(0), strict=True)) if sums else {}
 
     def moments(self, columns: Sequence[str]) -> dict[str, Moments]:
-        return {name: _moments(self._numbers(name)) for name in columns}
+        self._moments |= {name: _moments(self._numbers(name)) for name in columns if name not in self._moments}
+        return {name: self._moments[name] for name in columns}
 
     def quantiles(self, columns: Sequence[str], shares: Sequence[float]) -> dict[str, list[float]]:
         if not columns or not shares:
@@ -117,6 +121,9 @@ class LocalTable(Table):
     def correlation_sums(self, moments: Mapping[str, Moments]) -> Array:
         import numpy as np
 
+        if self.height > _IN_CACHE:
+            parts = self.frame[list(moments)].iter_slices(_IN_CACHE)
+            return np.asarray(sum(LocalTable(part, self.schema).correlation_sums(moments) for part in parts))
         values = self._matrix(list(moments))
         values -= [m.mean for m in moments.values()]
         values /= [m.std or math.inf for m in moments.values()]
