@@ -44,10 +44,14 @@ class Splitter:
     def _mark(self) -> str:
         return self.dialect.delimiter if self._is_simple else _STAND_IN
 
+    def _patterns(self, never_quoted: str = "") -> tuple[str, str]:
+        """Patterns for a field whose quotes follow RFC 4180, and for the mark between two."""
+        quote, mark = self.dialect.quote, f"\\x{ord(self._mark):02x}"
+        return rf"(?:(?:{quote}[^{quote}{never_quoted}]*{quote})+|[^{quote}{mark}\r\n]*)", mark
+
     def _regular(self, *, lines: bool) -> str:
         """A pattern for text whose quotes all follow RFC 4180: many lines, or else one."""
-        quote, mark = self.dialect.quote, f"\\x{ord(self._mark):02x}"
-        field = rf"(?:(?:{quote}[^{quote}]*{quote})+|[^{quote}{mark}\r\n]*)"
+        field, mark = self._patterns()
         return rf"\A(?:{field}(?:{mark}|\r?\n))*\z" if lines else rf"\A{field}(?:{mark}{field})*\z"
 
     def split(self, block: bytes, line: int, *, last: bool) -> tuple[Rows, bytes, int]:
@@ -100,8 +104,8 @@ class Splitter:
 
     def _quoting(self, block: bytes) -> Literal["full rows", "regular", "irregular"]:
         """Whether all quotes follow RFC 4180 and, better still, each line is one row with all its fields."""
-        text, quote, mark = pl.Series([block]).cast(pl.String), self.dialect.quote, f"\\x{ord(self._mark):02x}"
-        field = rf"(?:(?:{quote}[^{quote}\n]*{quote})+|[^{quote}{mark}\r\n]*)"
+        text = pl.Series([block]).cast(pl.String)
+        field, mark = self._patterns(never_quoted=r"\n")
         full_rows = rf"\A(?:(?:{field}{mark}){{{self.fields - 1}}}{field}\r?\n)*\z"
         if self.fields <= _MOST_COUNTED and text.str.contains(full_rows).item():
             return "full rows"

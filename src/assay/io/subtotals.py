@@ -39,10 +39,7 @@ def find_subtotals(sample: Sample, width: int) -> Subtotals | None:
             data = [other for other in rows if _label_in(other, position) is None]
             if not data or data[-1].line < row.line:
                 return None
-            group = [[other.filled.get(index) for index in range(width)] for other in rows[:place]]
-            above = Above(pl.DataFrame(group, {str(i): pl.String for i in range(width)}, orient="row"), True)
-            figures = {i: cell for i, cell in row.filled.items() if shape_of(cell) == "figure" and i < width}
-            if any(adds_up(cell, above, index, least=min(2, place)) for index, cell in figures.items()):
+            if _is_sum(row, rows[:place], width, least=min(2, place)):
                 always = (index for index in range(width) if all(index in other.filled for other in data))
                 return Subtotals(position, tuple(index for index in always if index not in row.filled))
             return None
@@ -53,9 +50,15 @@ def is_leading_total(row: Record, rest: Sequence[Record]) -> bool:
     """Whether a first row is labelled as a total, and is the sum of all the rows below it."""
     if (position := _label_in(row)) is None or any(_label_in(other, position) is not None for other in rest):
         return False
-    cells = [[other.filled.get(index) for index in range(row.extent)] for other in rest]
-    below = Above(pl.DataFrame(cells, {str(i): pl.String for i in range(row.extent)}, orient="row"), True)
-    return any(adds_up(cell, below, index, 2) for index, cell in row.filled.items() if shape_of(cell) == "figure")
+    return _is_sum(row, rest, row.extent, least=2)
+
+
+def _is_sum(row: Record, parts: Sequence[Record], width: int, least: int) -> bool:
+    """Whether some figure of a row is the sum of its column in these other rows."""
+    cells = [[part.filled.get(index) for index in range(width)] for part in parts]
+    table = Above(pl.DataFrame(cells, {str(i): pl.String for i in range(width)}, orient="row"), True)
+    figures = {i: cell for i, cell in row.filled.items() if shape_of(cell) == "figure" and i < width}
+    return any(adds_up(cell, table, index, least) for index, cell in figures.items())
 
 
 def _label_in(row: Record, position: int | None = None) -> int | None:
