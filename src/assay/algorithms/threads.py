@@ -10,6 +10,7 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 _PREFIX = "assay-worker"
+_AHEAD = 3
 
 
 def cores() -> int:
@@ -33,12 +34,12 @@ def in_parallel(function: Callable[[Item], Answer], items: Iterable[Item], most:
 
 
 def running_ahead(function: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[Answer]:
-    """Like `map`, in order, with the next two items in hand while an answer is used. It takes no further item."""
-    with ThreadPoolExecutor(2, _PREFIX) as pool:
+    """Like `map`, in order, with the next three items in hand while an answer is used. It takes no further item."""
+    with ThreadPoolExecutor(_AHEAD, _PREFIX) as pool:
         coming = deque[Future[Answer]]()
         for item in items:
             coming.append(pool.submit(function, item))
-            if len(coming) > 2:
+            if len(coming) > _AHEAD:
                 yield coming.popleft().result()
         while coming:
             yield coming.popleft().result()

@@ -1,6 +1,6 @@
 """What every format gives: rows of named columns, not yet typed, with an account of all that was left out."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -42,6 +42,8 @@ class Batch:
     """Whether the source names no column at all."""
     format: str = ""
     delimiter: str | None = None
+    as_text: Callable[[list[int]], pl.DataFrame] | None = None
+    """If numbers were parsed early, this gives the columns at some positions as they were written."""
 
     @property
     def rows_read(self) -> int:

@@ -38,6 +38,11 @@ class Rows:
         return Rows(self.frame[start:end], lines, ragged)
 
 
+def _stacked(frames: list[pl.DataFrame]) -> pl.DataFrame:
+    """Numbers that were parsed early become text again, with the same values."""
+    return pl.concat(frames, how="vertical_relaxed")
+
+
 class Body:
     """Takes the rows block by block. Rows that may be a footer wait until it is known that nothing follows."""
 
@@ -56,6 +61,13 @@ class Body:
             self._remember(frame)
             if not self._complete:
                 break
+
+    def is_all_data(self, rows: Rows) -> bool:
+        """Whether these rows can be taken next with no look at how they were written."""
+        if self._subtotals or (self._waiting is not None and self._waiting.frame.height):
+            return False
+        empty = self._empty(rows)
+        return not (empty.any() or self._tail(rows, empty) or self._repeated_headers(rows))
 
     def take(self, rows: Rows, *, last: bool, cut: bool = False) -> Batch:
         """If `cut`, these are the last rows to be taken here, but the file goes on."""
@@ -116,7 +128,7 @@ class Body:
 
     def _empty(self, rows: Rows) -> pl.Series:
         frame = rows.frame
-        fullest = min(frame.get_columns(), key=pl.Series.null_count)
+        fullest = min(frame.get_columns(), key=lambda values: (values.null_count(), values.dtype == pl.String))
         # Only text that sorts before "!" can be all spaces, and that is far cheaper to ask than stripping it.
         empty = (fullest < "!").fill_null(True) if fullest.dtype == pl.String else fullest.is_null()
         if empty.any():
@@ -149,7 +161,7 @@ class Body:
 
     def _footer(self, rows: Rows, empty: pl.Series, tail: dict[int, Record], skipped: dict[int, str]) -> dict[int, str]:
         data = rows.frame.filter(~empty & ~rows.lines.is_in(list(skipped)))
-        above = Above(pl.concat([*self._kept, data] if self._complete else self._kept), self._complete)
+        above = Above(_stacked([*self._kept, data] if self._complete else self._kept), self._complete)
         records, gaps = list(tail.values()), [position > 0 and empty[position - 1] for position in tail]
         return {row.line: row.text for row in records[footer_start(records, gaps, self._layout.sample, above) :]}
 
@@ -211,7 +223,7 @@ class Body:
         if room and frame.height:
             self._kept.append(frame.head(room))
         if len(self._kept) > 100:
-            self._kept = [pl.concat(self._kept, rechunk=True)]
+            self._kept = [_stacked(self._kept).rechunk()]
         self._complete &= frame.height <= room
 
     def _described(self, batch: Batch) -> Batch:

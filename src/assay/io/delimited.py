@@ -3,8 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
+
+import polars as pl
 
 from assay.algorithms.threads import running_ahead
 from assay.core.errors import AssayError
@@ -13,13 +17,14 @@ from assay.io.batch import WHOLE, Batch, column_names
 from assay.io.body import Body
 from assay.io.decoding import text_blocks
 from assay.io.dialect import WHOLE_LINES, Dialect
+from assay.io.early_numbers import EarlyNumbers
 from assay.io.layout import HEAD_ROWS, Layout, find_layout
 from assay.io.limits import MOST_ROW_BYTES, check_width
 from assay.io.loaded import Expected, ReadOptions
 from assay.io.shapes import Record
 from assay.io.sniffing import find_dialect, given_delimiter
 from assay.io.sources import Stream
-from assay.io.splitting import Splitter
+from assay.io.splitting import Splitter, Whole
 
 _BLOCK_BYTES = 16 << 20
 _HEAD_BYTES = 1 << 17
@@ -53,25 +58,48 @@ class Opening(NamedTuple):
         return None if self.splitter.dialect.delimiter == WHOLE_LINES else self.splitter.dialect.delimiter
 
 
+@dataclass
+class _Reader:
+    """Takes the blocks of a file in order."""
+
+    opening: Opening
+    body: Body
+    line: int
+    rest: bytes = b""
+    """The start of a row that goes on in the next block."""
+
+    def take(self, block: bytes, whole: Whole | None, *, last: bool = False) -> Batch:
+        """`whole` is what some splitter made of the block by itself."""
+        splitter, line = self.opening.splitter, self.line
+        if len(self.rest) > MOST_ROW_BYTES:
+            raise AssayError(f"line {line}: a quote is not closed within the limit of {MOST_ROW_BYTES >> 20} MB.")
+        early = whole is not None and any(dtype != pl.String for dtype in whole.frame.dtypes)
+        split = None if self.rest else splitter.finished(block, whole, line, last=last)
+        if split is None or (early and not self.body.is_all_data(split[0])):
+            split, early = splitter.split(self.rest + block, line, last=last), False
+        rows, self.rest, self.line = split
+        batch = self.body.take(rows, last=last)
+        batch.delimiter, batch.as_text = self.opening.delimiter, partial(splitter.columns, block) if early else None
+        return batch
+
+
 def read_delimited(stream: Stream, options: ReadOptions, expected: Expected | None, size: int) -> Iterator[Batch]:
-    blocks, rest = text_blocks(stream, options.encoding, min(size, _BLOCK_BYTES), expected), b""
+    blocks = text_blocks(stream, options.encoding, min(size, _BLOCK_BYTES), expected)
     splitter, _, offset, line, first = opening = Opening.of(blocks, stream, options, expected)
-    body = opening.body()
+    reader = _Reader(opening, opening.body(), line)
     with task(f"Reading {stream.name}", stream.path.stat().st_size if stream.path else None) as advance:
-        # Where all rows are wanted, the next blocks are split while this one is checked.
-        each = running_ahead if size >= WHOLE and stream.path and stream.path.stat().st_size > _BLOCK_BYTES else map
-        tried = each(lambda block: (block, splitter.whole(block)), chain([first[offset:]], blocks))
-        for block, whole in chain(tried, [(None, None)]):
-            if len(rest) > MOST_ROW_BYTES:
-                raise AssayError(f"line {line}: a quote is not closed within the limit of {MOST_ROW_BYTES >> 20} MB.")
-            if rest or block is None:
-                rows, rest, line = splitter.split(rest + (block or b""), line, last=block is None)
-            else:
-                rows, rest, line = splitter.finished(block, whole, line, last=False)
-            batch = body.take(rows, last=block is None)
-            batch.delimiter = opening.delimiter
-            advance(len(block or b""))
-            yield batch
+        # Where all rows of a long text are wanted, the next blocks are split while this one is checked.
+        if size >= WHOLE and len(first) > _BLOCK_BYTES * 0.9:
+            cut = first.find(b"\n", offset + _BLOCK_BYTES // 16) + 1 or len(first)
+            yield (top := reader.take(first[offset:cut], splitter.whole(first[offset:cut])))
+            early = EarlyNumbers.after(top.frame, splitter, expected)
+            tried = running_ahead(lambda b: (b, early.whole(b) or splitter.whole(b)), chain([first[cut:]], blocks))
+        else:
+            tried = ((block, splitter.whole(block)) for block in chain([first[offset:]], blocks))
+        for block, whole in tried:
+            yield reader.take(block, whole)
+            advance(len(block))
+        yield reader.take(b"", None, last=True)
 
 
 def _first_block(blocks: Iterator[bytes], stream: Stream, options: ReadOptions) -> bytes:

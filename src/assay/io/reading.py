@@ -16,6 +16,7 @@ from assay.core.wording import count, listing
 from assay.io.batch import WHOLE, Batch, check_malformed, joined
 from assay.io.database.address import Address, is_database, source_address
 from assay.io.describing import described, drop_void, reading_of
+from assay.io.early_numbers import settled
 from assay.io.frames import read_frame
 from assay.io.loaded import Data, Expected, Loaded, ReadOptions
 from assay.io.sources import Stream, files_of, opened, partitions
@@ -38,10 +39,12 @@ def read(data: Data, options: ReadOptions | None = None, expected: Expected | No
             return data
         data = unguard(data.frame)
     options = options or ReadOptions()
-    whole = joined(list(batches(data, options, expected, WHOLE)))
+    parts, casts = settled(list(batches(data, options, expected, WHOLE)), expected)
+    whole = joined(parts)
     drop_void(whole, lambda name: whole.frame[name].count() > 0, expected)
     rows = None if isinstance(whole.rows, int) and not whole.rows else whole.row_numbers
-    loaded = type_columns(whole.frame, reading_of(whole, source_name(data), options), expected, whole.text, rows)
+    reading = reading_of(whole, source_name(data), options)
+    loaded = type_columns(whole.frame, reading, expected, whole.text, rows, casts)
     schema = described(loaded.schema, whole, expected)
     return replace(loaded, schema=schema, lines=whole.lines, malformed=whole.malformed, skipped=whole.skipped)
 

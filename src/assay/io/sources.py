@@ -146,10 +146,7 @@ class Stream:
 
     def pieces(self, size: int) -> Iterator[bytes]:
         """The bytes in pieces of about `size`, or as much as a slow pipe has given."""
-        if self.path is None:
-            return self._pipe_pieces(size)
-        large = self.path.stat().st_size > size >= _PIECE
-        return _ahead(self._file_pieces(size)) if large else self._file_pieces(size)
+        return self._pipe_pieces(size) if self.path is None else self._file_pieces(size)
 
     def _file_pieces(self, size: int) -> Iterator[bytes]:
         """Each piece ends where a line does, if one is near, which saves its reader two copies of it."""
@@ -183,17 +180,6 @@ class Stream:
         import select
 
         return self._pipe is not None and os.name == "posix" and not select.select([self._pipe], [], [], _PAUSE)[0]
-
-
-def _ahead(pieces: Iterator[bytes]) -> Iterator[bytes]:
-    """Fetches each piece while the one before it is parsed."""
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, pieces, b"")
-        while piece := coming.result():
-            coming = pool.submit(next, pieces, b"")
-            yield piece
 
 
 class _Counted(RawIOBase):

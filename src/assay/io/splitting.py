@@ -5,20 +5,21 @@ regular: a whole block if possible, else the block's regular lines. The other li
 """
 
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import polars as pl
 
+from assay.io.block_bytes import occurrences, quotes_are_regular
 from assay.io.body import Rows
 from assay.io.dialect import WHOLE_LINES, Dialect
 from assay.io.shapes import Record
 
 _STAND_IN = "\x1f"
 """Takes the place of a delimiter that Polars cannot split at."""
-_MOST_COUNTED = 100
-"""A pattern that counts more fields than this outgrows the regex engine's fast path."""
+_TEXT = pl.col(pl.String)
 
 
 class Whole(NamedTuple):
@@ -34,6 +35,8 @@ class Splitter:
     names: list[str]
     fields: int
     """How many fields a regular line has: more than there are names if lines end in a delimiter."""
+    numbers: Mapping[str, tuple[pl.DataType, str | None]] = field(default_factory=dict)
+    """The columns that are parsed as they are split, each with its type and its missing marker."""
 
     @cached_property
     def _is_simple(self) -> bool:
@@ -44,15 +47,12 @@ class Splitter:
     def _mark(self) -> str:
         return self.dialect.delimiter if self._is_simple else _STAND_IN
 
-    def _patterns(self, never_quoted: str = "") -> tuple[str, str]:
-        """Patterns for a field whose quotes follow RFC 4180, and for the mark between two."""
+    @cached_property
+    def _regular(self) -> str:
+        """A pattern for a line whose quotes all follow RFC 4180."""
         quote, mark = self.dialect.quote, f"\\x{ord(self._mark):02x}"
-        return rf"(?:(?:{quote}[^{quote}{never_quoted}]*{quote})+|[^{quote}{mark}\r\n]*)", mark
-
-    def _regular(self, *, lines: bool) -> str:
-        """A pattern for text whose quotes all follow RFC 4180: many lines, or else one."""
-        field, mark = self._patterns()
-        return rf"\A(?:{field}(?:{mark}|\r?\n))*\z" if lines else rf"\A{field}(?:{mark}{field})*\z"
+        cell = rf"(?:(?:{quote}[^{quote}]*{quote})+|[^{quote}{mark}\r\n]*)"
+        return rf"\A{cell}(?:{mark}{cell})*\z"
 
     def split(self, block: bytes, line: int, *, last: bool) -> tuple[Rows, bytes, int]:
         """The rows of a block that starts at `line`, what is left of a row that may go on, and the next line."""
@@ -64,62 +64,63 @@ class Splitter:
             return self._by_line(block, line, last)
         return Rows(whole.frame, whole.offsets + line), b"", line + whole.lines
 
-    def _read(self, text: bytes) -> pl.DataFrame:
-        schema = dict.fromkeys(map(str, range(self.fields)), pl.String)
-        return pl.read_csv(text, has_header=False, schema=schema, separator=self._mark, quote_char=self.dialect.quote)
+    def _scan(self, text: bytes) -> pl.LazyFrame:
+        numbers = {str(place): self.numbers[name] for place, name in enumerate(self.names) if name in self.numbers}
+        return pl.scan_csv(
+            text,
+            has_header=False,
+            schema=dict.fromkeys(map(str, range(self.fields)), pl.String()) | {n: t for n, (t, _) in numbers.items()},
+            separator=self._mark,
+            quote_char=self.dialect.quote,
+            null_values={name: marker for name, (_, marker) in numbers.items() if marker} or None,
+        )
+
+    def _tidied(self, frame: pl.DataFrame, *, quoted: bool) -> pl.DataFrame:
+        if self.dialect.padded:
+            frame = frame.with_columns(_TEXT.str.strip_chars(" "))
+        if self.dialect.padded or quoted:
+            blank = pl.col([found.name for found in frame.select((_TEXT == "").any()) if found.item()])
+            frame = frame.with_columns(pl.when(blank != "").then(blank))
+        return frame
 
     def _named(self, frame: pl.DataFrame, *, quoted: bool) -> pl.DataFrame:
-        if self.fields > len(self.names):
-            frame = frame[:, : len(self.names)]
-        if self.dialect.padded:
-            frame = frame.select(pl.all().str.strip_chars(" "))
-        if self.dialect.padded or quoted:
-            blank = pl.col([found.name for found in frame.select((pl.all() == "").any()) if found.item()])
-            frame = frame.with_columns(pl.when(blank != "").then(blank))
+        frame = self._tidied(frame[:, : len(self.names)] if self.fields > len(self.names) else frame, quoted=quoted)
         frame.columns = self.names
         return frame
+
+    def columns(self, block: bytes, places: list[int]) -> pl.DataFrame:
+        """Some columns of a block that `whole` could split."""
+        return self._tidied(self._scan(block).select(pl.nth(places)).collect(), quoted=self._is_quoted(block))
+
+    def _is_quoted(self, block: bytes) -> bool:
+        return self.dialect.quote.encode() in block
 
     def whole(self, block: bytes) -> Whole | None:
         """The rows of a block that starts with a row, if all are regular. Blocks may take this step in any order."""
         if not (self._is_simple and len(self.names) > 1 and block):
             return None
-        quoted = self.dialect.quote.encode() in block
-        if (quoting := self._quoting(block) if quoted else None) == "irregular":
+        if (quoted := self._is_quoted(block)) and not quotes_are_regular(block, self._mark, self.dialect.quote):
             return None
         try:
-            frame = self._read(block)
+            frame = self._scan(block).collect()
         except (pl.exceptions.PolarsError, OSError):  # OSError: it took the first bytes for a compressed file's.
             return None
         columns, height = frame.get_columns(), frame.height
         if any(column.null_count() < height for column in columns[len(self.names) :]):
             return None
-        if quoting != "full rows" and columns[-1].null_count() and not self._all_accounted_for(block, frame, quoted):
+        if columns[-1].null_count() and not self._has_no_short_row(block, frame, quoted):
             return None
-        lines = pl.int_range(height, eager=True)
-        total = block.count(b"\n") if quoting == "regular" else height
+        lines, total = pl.int_range(height, eager=True), occurrences(block, "\n") if quoted else height
         if total != height:
-            breaks = frame.select(pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))).to_series()
+            breaks = frame.select(pl.sum_horizontal(_TEXT.str.count_matches("\n", literal=True))).to_series()
             lines += (breaks.cum_sum() - breaks).cast(pl.Int64)
         return Whole(self._named(frame, quoted=quoted), lines, total)
 
-    def _quoting(self, block: bytes) -> Literal["full rows", "regular", "irregular"]:
-        """Whether all quotes follow RFC 4180 and, better still, each line is one row with all its fields."""
-        text = pl.Series([block]).cast(pl.String)
-        field, mark = self._patterns(never_quoted=r"\n")
-        full_rows = rf"\A(?:(?:{field}{mark}){{{self.fields - 1}}}{field}\r?\n)*\z"
-        if self.fields <= _MOST_COUNTED and text.str.contains(full_rows).item():
-            return "full rows"
-        return "regular" if text.str.contains(self._regular(lines=True)).item() else "irregular"
-
-    def _all_accounted_for(self, block: bytes, frame: pl.DataFrame, quoted: bool) -> bool:
-        """Whether cells, delimiters, quotes and line ends add up to the block's length, which no short row would."""
-        quote, line_end = self.dialect.quote, 1 + (b"\r" in block)
-        length = sum(frame.select(pl.all().str.len_bytes().sum()).row(0)) + frame.height * (self.fields - 1 + line_end)
-        if quoted:
-            length += block.count(quote.encode())
-        if quoted and (quote * 2).encode() in block:  # A quote inside a value has been counted twice.
-            length -= sum(frame.select(pl.all().str.count_matches(quote, literal=True).sum()).row(0))
-        return bool(length == len(block))
+    def _has_no_short_row(self, block: bytes, frame: pl.DataFrame, quoted: bool) -> bool:
+        """Polars refuses long rows, so none is short if the delimiters outside quotes add up."""
+        inside = frame.select(_TEXT.str.count_matches(self._mark, literal=True).sum()) if quoted else ()
+        outside = occurrences(block, self._mark) - sum(count.item() for count in inside)
+        return bool(outside == frame.height * (self.fields - 1))
 
     def _by_line(self, block: bytes, first: int, last: bool) -> tuple[Rows, bytes, int]:
         text = block.decode()
@@ -147,7 +148,7 @@ class Splitter:
         dialect, quote, line = self.dialect, self.dialect.quote, pl.col("line")
         frame, fine = lines.to_frame("line"), (line != "") & (line != quote * 2)
         if self._is_simple:
-            fine &= line.str.contains(self._regular(lines=False))
+            fine &= line.str.contains(self._regular)
             bare = line.str.replace_all(f"{quote}[^{quote}]*{quote}", "") if lines.str.contains(quote).any() else line
         else:
             fine &= ~line.str.contains(f"[{quote}{_STAND_IN}\r]")
@@ -173,7 +174,7 @@ class Splitter:
         width, kept = len(self.names), lines.filter(regular)
         # The added first line keeps Polars from taking the text for a compressed file.
         text = self._mark * (self.fields - 1) + "\n" + (kept.str.join("\n").item() + "\n" if len(kept) else "")
-        frame = self._named(self._read(("-" + text).encode()).slice(1), quoted=self.dialect.quote in text)
+        frame = self._named(self._scan(("-" + text).encode()).collect().slice(1), quoted=self.dialect.quote in text)
         numbers = regular.arg_true().cast(pl.Int64) + first
         if not records:
             return Rows(frame, numbers)

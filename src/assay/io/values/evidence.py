@@ -52,21 +52,27 @@ class Evidence:
 
 
 def gather(
-    frame: pl.DataFrame, names: Collection[str], wanted: Mapping[str, pl.DataType], last_year: int
+    frame: pl.DataFrame,
+    names: Collection[str],
+    wanted: Mapping[str, pl.DataType],
+    last_year: int,
+    made: Mapping[str, Cast] | None = None,
 ) -> tuple[dict[str, Evidence], dict[str, Cast]]:
     """The evidence of some columns, and the casts that were made on the way, which `convert` can reuse.
 
-    The columns are text, or numbers where numbers are `wanted`. `wanted` holds the types of a fit, on replay.
+    The columns are text, or numbers where numbers are `wanted` or a cast was `made` before. `wanted` holds the types
+    of a fit, on replay.
     """
-    found = {name: _of_numbers(frame[name]) for name in names if frame[name].dtype.is_numeric()}
+    made = made or {}
+    found = {name: _of_cast(cast, wanted.get(name)) for name, cast in made.items()}
+    found |= {name: _of_numbers(frame[name]) for name in names if name not in made and frame[name].dtype.is_numeric()}
     peeks = {name: _peek(frame[name]) for name in names if name not in found}
     casts = quick_casts(frame, {name: first for name, (first, _) in peeks.items()}, wanted)
     labels, witnesses = [], 0
     for name, (first, markers) in peeks.items():
         values, dtype = frame[name], wanted.get(name)
         if name in casts:
-            counts = casts[name].counts(uneven_matters=dtype is not None and dtype.is_integer())
-            found[name] = _of(counts["values"], casts[name].markers, **{_kind(casts[name].form.dtype): counts})
+            found[name] = _of_cast(casts[name], dtype)
         elif not first:
             found[name] = Evidence(markers=markers)
         elif dtype is not None and (dtype.is_numeric() or dtype.is_temporal()):
@@ -93,7 +99,7 @@ def gather(
         held = few.select(pl.all().list.filter(always_missing(pl.element())))
         for name, markers in held.row(0, named=True).items():
             found[name] += Evidence(markers=frozenset(markers))
-    return found, casts
+    return {name: found[name] for name in names}, {**made, **casts}
 
 
 def quick_casts(
@@ -136,6 +142,11 @@ def _of(
 ) -> Evidence:
     other = Counter(values=values)
     return Evidence(NumberEvidence(numbers or other), DateEvidence(dates or other), frozenset(markers))
+
+
+def _of_cast(cast: Cast, wanted: pl.DataType | None) -> Evidence:
+    counts = cast.counts(uneven_matters=wanted is not None and wanted.is_integer())
+    return _of(counts["values"], cast.markers, **{_kind(cast.form.dtype): counts})
 
 
 def _possible_markers(text: pl.Expr) -> pl.Expr:

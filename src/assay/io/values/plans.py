@@ -37,10 +37,11 @@ def starting_conventions(
         raise UsageError(f'the date order is dmy, mdy or ymd, not "{order}".')
     mark: Mark | None = None if decimal is None else "," if decimal == "," else "."
     found = Conventions(mark, mark is not None, order, order is not None, reading.delimiter, untyped=bool(text))
-    found = replace(
-        found, typed=[name for name, dtype in frame.schema.items() if dtype != pl.String] if expected else []
-    )
-    return replace(found, last_year=expected.reading.conventions.last_year) if expected else found
+    if expected is None:
+        return found
+    untyped = set(text)
+    typed = [name for name, dtype in frame.schema.items() if dtype != pl.String and name not in untyped]
+    return replace(found, typed=typed, last_year=expected.reading.conventions.last_year)
 
 
 def decide(
