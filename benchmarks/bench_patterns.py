@@ -8,6 +8,7 @@ import warnings
 
 import numpy as np
 import polars as pl
+from jrip_peer import keel_table
 from timing import ASSAY, SHARED, Comparison, Timing, cached, time_call, time_process
 
 import assay
@@ -90,5 +91,8 @@ def run(scale):
         path = cached(f"{name}-{len(lines)}.dat", lambda path, lines=lines: path.write_text("\n".join(lines)))
         command = time_process(ASSAY, "itemsets", path, "--baskets", "--min-support", support, runs=1)
         yield Comparison(f"Itemsets, {shape}, whole process", command)
+    for name, support in [("chess", 0.5), ("letter", 0.002)]:
+        rows = [[f"{place}={value}" for place, value in enumerate(row)] for row in keel_table(name).rows()]
+        yield itemsets(f"dense ({name}, {len(rows):,} baskets)", rows, support)
     yield subgroups(int(3000 * scale), 5, numeric=False)
     yield subgroups(int(3000 * scale), 4, numeric=True)

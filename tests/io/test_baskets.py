@@ -10,7 +10,7 @@ CLEAN = [["whole milk", "thé"], ["jam"], ["thé", "jam", "egg"]]
 
 def baskets_in(folder, content, **options):
     (path := folder / "baskets.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
-    items, lengths, _ = read_baskets(path, **options)
+    items, lengths, *_ = read_baskets(path, **options)
     rest = iter(items)
     return [[next(rest) for _ in range(length)] for length in lengths]
 

@@ -169,3 +169,35 @@ def test_no_result_keeps_the_columns_and_their_types():
 def test_bad_options(options, message):
     with pytest.raises(UsageError, match=message):
         assay.itemsets([["tea"]], **options)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_many_baskets_and_many_parts_equal_brute_force(seed, either_search, monkeypatch):
+    monkeypatch.setattr("assay.algorithms.families._RESULTS_PER_PART", 9)
+    monkeypatch.setattr("assay.mining.baskets._ITEMS_PER_PART", 7)
+    monkeypatch.setattr("assay.io.baskets._AT_A_TIME", 50)
+    chance = random.Random(seed)
+    shares = {f"item {'long ' * number}": chance.uniform(0.1, 0.9) for number in range(7)}
+    baskets = [[name for name, share in shares.items() if chance.random() < share] for _ in range(333)]
+    baskets = [[*basket, "twin"] if "item " in basket else basket for basket in baskets]
+    found = assay.itemsets(baskets, min_count=5)
+    subsets = (subset for basket in baskets for size in range(1, 9) for subset in combinations(sorted(basket), size))
+    expected = {subset: count for subset, count in Counter(subsets).items() if count >= 5}
+    assert sorted((tuple(items), count) for items, count, _ in found.rows()) == sorted(expected.items())
+    order = [(-count, len(items)) for items, count, _ in found.rows()]
+    assert order == sorted(order)
+
+
+@pytest.mark.parametrize(
+    ("baskets", "items"),
+    [
+        ([[1, 2], [2.5]], ["1", "2", "2.5"]),
+        ([[1], [2**40]], [1, 2**40]),
+        ([["a", None], [], ["b", float("nan")]], ["a", "b"]),
+        ([["a"], ["b"], [7]], ["7", "a", "b"]),
+        ([[], {"a"}, ("b", None)], ["a", "b"]),
+    ],
+)
+def test_items_of_mixed_kinds_keep_their_values(baskets, items, monkeypatch):
+    monkeypatch.setattr("assay.io.baskets._AT_A_TIME", 1)
+    assert assay.itemsets(baskets, min_count=1, max_length=1)["items"].explode().sort().to_list() == items

@@ -59,3 +59,32 @@ def intersect(stack: Bits, source: int, bits: Bits, line: int, target: int) -> i
         stack[target, word] = both
         shared += ones(both)
     return shared
+
+
+@kernel
+def within(bits: Bits, line: int) -> Bits:
+    """All sets with only the rows of one of them, numbered anew. This is "compress" (Warren, Hacker's Delight)."""
+    words, one = bits.shape[1], np.uint64(1)
+    moves, places = np.empty((6, words), np.uint64), np.zeros(words + 1, np.uint64)
+    for word in range(words):
+        mask = bits[line, word]
+        places[word + 1], gaps = places[word] + np.uint64(ones(mask)), ~mask << one
+        for step in range(6):  # Which bits have to move down by 1, 2, 4, ... places.
+            odd = gaps
+            for power in range(6):
+                odd ^= odd << np.uint64(1 << power)
+            moves[step, word] = moving = odd & mask
+            mask, gaps = (mask ^ moving) | (moving >> np.uint64(1 << step)), gaps & ~odd
+    kept, packed = np.zeros((len(bits), np.int64(places[words]) // 64 + 2), np.uint64), np.empty(words, np.uint64)
+    for other in range(len(bits)):
+        for word in range(words):
+            both = bits[other, word] & bits[line, word]
+            for step in range(6):
+                moving = both & moves[step, word]
+                both = (both ^ moving) | (moving >> np.uint64(1 << step))
+            packed[word] = both
+        for word in range(words):
+            first, shift = places[word] >> np.uint64(6), places[word] & np.uint64(63)
+            kept[other, first] |= packed[word] << shift
+            kept[other, first + one] = packed[word] >> one >> (np.uint64(63) - shift)
+    return kept

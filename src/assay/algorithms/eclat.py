@@ -1,7 +1,7 @@
 """The search for frequent itemsets: Eclat (Zaki, 2000) on bitsets, with perfect extensions (Borgelt, 2012).
 
-Dense baskets are searched as one matrix of bits. Sparse ones are kept as occurrence lists, as in LCM (Uno et al.,
-2004), from which each item gets a small, dense matrix of just its own baskets and the items that are frequent there.
+Each item is searched in a small matrix of just its own baskets. Dense baskets are kept as one matrix of bits, from
+which that is cut. Sparse ones are kept as occurrence lists, as in LCM (Uno et al., 2004).
 
 A search gives families, not itemsets: a core, and free items that each basket of the core holds too. The core with any
 choice of them is an itemset of the same count, so millions of itemsets are counted before one is written.
@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from assay.algorithms.bitsets import Bits, add, common, intersect, scatter
+from assay.algorithms.bitsets import Bits, add, common, intersect, scatter, within
 from assay.algorithms.compiled import kernel
-from assay.algorithms.lists import Codes, Lists, Offsets, roomy
+from assay.algorithms.lists import Codes, Lists, Offsets, prefetch, roomy
 from assay.algorithms.threads import in_parallel
 
 ALL, CLOSED, MAXIMAL = range(3)
@@ -65,7 +65,9 @@ def search(baskets: Lists, wanted: Wanted, limits: Floats, advance: Callable[[],
         job = (wanted, deepest, limits, spent, number, used)
         if dense:
             for root in roots:
-                heads, items = _descend(covers, codes, root, heads, items, *job)
+                first = root if wanted.kind == ALL else 0
+                own = within(covers[first:], root - first) if 2 * counts[codes[root]] < baskets.size else covers[first:]
+                heads, items = _descend(own, codes[first:], root - first, heads, items, *job)
         elif roots:
             heads, items = _project(lines, places, starts, codes, roots.start, roots.stop, heads, items, *job)
         return heads[: used[0]], items[: used[1]]
@@ -110,6 +112,7 @@ def _occurrences(offsets: Offsets, items: Codes, ranks: Codes, starts: Offsets) 
     lines[end] = -1
     for rank in range(len(starts) - 1):
         for at in range(starts[rank], starts[rank + 1]):
+            prefetch(lines, ends[places[min(at + 8, len(places) - 1)]])
             basket = places[at]
             places[at] = ends[basket]
             lines[ends[basket]] = rank
@@ -131,15 +134,16 @@ def _project(
             break
         end = found = size = own = 0
         for row in range(starts[root + 1] - starts[root]):
+            prefetch(lines, places[min(starts[root] + row + 8, len(places) - 1)])
             at = _start(lines, places[starts[root] + row], wanted.kind)
             while lines[np.uint64(at)] >= 0:
-                met[np.uint64(end)], rows[np.uint64(end)] = lines[np.uint64(at)], row
+                item = np.uint32(lines[np.uint64(at)])
+                met[np.uint64(end)], rows[np.uint64(end)] = item, row
+                seen[item] += 1
+                if seen[item] == wanted.least:
+                    frequent[found] = item
+                    found += 1
                 at, end = at + 1, end + 1
-        for at in range(end):
-            seen[met[at]] += 1
-            if seen[met[at]] == wanted.least:
-                frequent[found] = met[at]
-                found += 1
         for side in range(-1, 2):  # Rarer items, then the root, then commoner ones.
             own = size if side == 0 else own
             for at in range(found):
@@ -150,13 +154,16 @@ def _project(
         if 8 * size * words > limits[BYTES]:
             spent[part, BYTES] = np.inf
             break
-        covers = np.zeros((size + 1, words), np.uint64)  # Infrequent items go to line 0, which saves a branch.
-        for at in range(end):
-            add(covers, local[met[at]], rows[at])
-            seen[met[at]] = 0
+        covers, kept = np.zeros((size, words), np.uint64), np.uint64(0)
+        for at in range(end):  # Few items are frequent here. They move to the front without a branch.
+            seen[met[at]], line = 0, local[met[at]]
+            met[kept], rows[kept] = line, rows[at]
+            kept += np.uint64(line > 0)
+        for at in range(kept):
+            add(covers, met[at] - 1, rows[at])
         for at in range(found):
             local[frequent[at]] = 0
-        heads, items = _descend(covers[1:], own_codes, own, heads, items, wanted, deepest, limits, spent, part, used)
+        heads, items = _descend(covers, own_codes, own, heads, items, wanted, deepest, limits, spent, part, used)
     return heads, items
 
 

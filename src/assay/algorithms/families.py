@@ -1,6 +1,8 @@
-"""Writes out the itemsets of the families that a search found, straight into their places in the result."""
+"""Writes out the itemsets of the families that a search found, straight into their places in the result.
 
-from itertools import pairwise
+It is a counting sort. A shelf holds the itemsets of one count and length, and each part of the families has its own
+stretch of each shelf.
+"""
 
 import numpy as np
 
@@ -9,74 +11,93 @@ from assay.algorithms.eclat import Families
 from assay.algorithms.lists import Codes, Lists, Offsets, offsets_of
 from assay.algorithms.threads import in_parallel
 
-_ITEMS_PER_PART = 1_000_000
+_MOST_PARTS = 8
+_RESULTS_PER_PART = 50_000
 
 
 def unfolded(families: Families, longest: int) -> tuple[Lists, Offsets]:
     """The itemsets, each sorted, and their counts: the most frequent first, then the shortest."""
-    counts, cores, free = families.heads.T.astype(np.int64)
-    # A block is the itemsets that take a given number of one family's free items.
-    blocks = np.minimum(free, longest - cores) + 1
-    family = np.repeat(np.arange(len(counts)), blocks)
-    taken = np.arange(len(family)) - offsets_of(blocks)[family]
-    lengths = cores[family] + taken
-    keys = (counts.max(initial=0) - counts[family]) * (lengths.max(initial=0) + 1) + lengths
-    order = np.argsort(keys.astype(np.min_scalar_type(keys.max(initial=0))), kind="stable")
-    family, taken, lengths = family[order], taken[order], lengths[order]
-    sizes = _choices(free[family], taken)
-    places, starts = offsets_of(sizes * lengths), offsets_of(cores + free)
-    items = np.empty(places[-1], np.int32)
+    heads, parts = families.heads, min(_MOST_PARTS, families.results // _RESULTS_PER_PART + 1)
+    reach, edges, starts = _survey(heads, longest, families.results, parts)
+    first_shelves = offsets_of(reach[::-1])[-2::-1].copy()
+    counts = np.repeat(np.arange(len(reach))[::-1], reach[::-1])
+    lengths = np.arange(len(counts)) - first_shelves[counts] + 1
+    sizes = _tally(heads, edges, first_shelves, longest, len(counts))
+    places = offsets_of((sizes * lengths[:, None]).ravel())
+    items, widest = np.empty(places[-1], np.int32), int(np.max(heads[:, 1] + heads[:, 2], initial=0))
 
-    def write(span: tuple[int, int]) -> None:
-        _write(families.items, starts, family, taken, places, *span, int((cores + free).max()), items)
+    def write(part: int) -> None:
+        own, marked = heads[edges[part] : edges[part + 1]], families.items[starts[part] :]
+        _write(own, marked, first_shelves, places[part:-1:parts].copy(), longest, widest, items)
 
-    edges = np.searchsorted(places, np.arange(0, places[-1], _ITEMS_PER_PART)).tolist()
-    list(in_parallel(write, pairwise([*edges, len(family)])))
-    return Lists.of(np.repeat(lengths, sizes), items), np.repeat(counts[family], sizes)
+    list(in_parallel(write, range(parts)))
+    held = sizes.sum(axis=1)
+    return Lists.of(np.repeat(lengths, held), items), np.repeat(counts, held)
 
 
 @kernel
-def _choices(free: Offsets, taken: Offsets) -> Offsets:
-    ways = np.empty(len(free), np.int64)
-    for block in range(len(free)):
-        ways[block] = 1
-        for step in range(taken[block]):
-            ways[block] = ways[block] * (free[block] - step) // (step + 1)
-    return ways
+def _survey(heads: Codes, longest: int, results: int, parts: int) -> tuple[Offsets, Offsets, Offsets]:
+    """The greatest length for each count; and the first family and item of parts with like numbers of itemsets."""
+    commonest = 0
+    for family in range(len(heads)):
+        commonest = max(commonest, heads[family, 0])
+    reach, edges, starts = np.zeros(commonest + 1, np.int64), np.zeros(parts + 1, np.int64), np.zeros(parts, np.int64)
+    before = start = part = 0
+    for family in range(len(heads)):
+        count, core, free = heads[family, 0], heads[family, 1], heads[family, 2]
+        if before * parts >= results * (part + 1):
+            part += 1
+            edges[part], starts[part] = family, start
+        reach[count], start, ways = max(reach[count], min(core + free, longest)), start + core + free, 1
+        for taken in range(min(free, longest - core) + 1):
+            before, ways = before + ways, ways * (free - taken) // (taken + 1)
+    for later in range(part + 1, parts + 1):
+        edges[later] = len(heads)
+    return reach, edges, starts
+
+
+@kernel
+def _tally(heads: Codes, edges: Offsets, first_shelves: Offsets, longest: int, shelves: int) -> Offsets:
+    """How many itemsets each shelf gets from each part."""
+    sizes = np.zeros((shelves, len(edges) - 1), np.int64)
+    for part in range(len(edges) - 1):
+        for family in range(edges[part], edges[part + 1]):
+            count, core, free, ways = heads[family, 0], heads[family, 1], heads[family, 2], 1
+            for taken in range(min(free, longest - core) + 1):
+                sizes[first_shelves[count] + core + taken - 1, part] += ways
+                ways = ways * (free - taken) // (taken + 1)
+    return sizes
 
 
 @kernel
 def _write(
-    marked: Codes, starts: Offsets, family: Offsets, taken: Offsets, places: Offsets,
-    first: int, last: int, widest: int, items: Codes,
-) -> None:  # fmt: skip
-    core, free, chosen = np.empty(widest + 1, np.int32), np.empty(widest, np.int32), np.empty(widest, np.int32)
-    for block in range(first, last):
+    heads: Codes, marked: Codes, first_shelves: Offsets, places: Offsets, longest: int, widest: int, items: Codes
+) -> None:
+    core, free, chosen = np.empty(widest + 1, np.int32), np.empty(widest + 1, np.int32), np.empty(widest, np.int32)
+    start = 0
+    for family in range(len(heads)):
         cores = frees = 0
-        for at in range(starts[family[block]], starts[family[block] + 1]):
-            if marked[at] & 1:
-                free[frees], chosen[frees] = marked[at] >> 1, frees
-                frees += 1
-            else:
-                core[cores] = marked[at] >> 1
-                cores += 1
-        core[cores] = 2**31 - 1
-        end, size = places[block], taken[block]
-        while True:
-            merged = 0
+        for at in range(start, start + heads[family, 1] + heads[family, 2]):
+            core[cores] = free[frees] = marked[at] >> 1
+            cores, frees = cores + 1 - (marked[at] & 1), frees + (marked[at] & 1)
+        core[cores], start = 2**31 - 1, start + cores + frees
+        for size in range(min(frees, longest - cores) + 1):
+            shelf = first_shelves[heads[family, 0]] + cores + size - 1
+            end, moved = places[shelf], 0
             for at in range(size):
-                while core[merged] < free[chosen[at]]:
-                    items[end + at + merged] = core[merged]
-                    merged += 1
-                items[end + at + merged] = free[chosen[at]]
-            for at in range(merged, cores):
-                items[end + size + at] = core[at]
-            end += size + cores
-            if end == places[block + 1]:
-                break
-            moved = size - 1  # The next choice, in dictionary order.
-            while chosen[moved] == frees - size + moved:
-                moved -= 1
-            chosen[moved] += 1
-            for at in range(moved + 1, size):
-                chosen[at] = chosen[at - 1] + 1
+                chosen[at] = at
+            while moved >= 0:
+                merged = 0
+                for at in range(size):
+                    while core[merged] < free[chosen[at]]:
+                        items[end + at + merged] = core[merged]
+                        merged += 1
+                    items[end + at + merged] = free[chosen[at]]
+                for at in range(merged, cores):
+                    items[end + size + at] = core[at]
+                end, moved = end + size + cores, size - 1  # The next choice, in dictionary order.
+                while moved >= 0 and chosen[moved] == frees - size + moved:
+                    moved -= 1
+                for at in range(moved if moved >= 0 else size, size):
+                    chosen[at] = chosen[at] + 1 if at == moved else chosen[at - 1] + 1
+            places[shelf] = end

@@ -1,13 +1,16 @@
 """Reads baskets, one a line or one a list, as all their items in turn and the length of each."""
 
 import re
+from collections import deque
 from collections.abc import Iterable
-from itertools import chain
+from contextlib import suppress
 from os import PathLike
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from assay.core.errors import AssayError, UsageError, warn
 from assay.io.decoding import read_utf8
@@ -18,6 +21,8 @@ _QUOTED = r'"(?:[^"]|"")*"'
 _QUOTED_FIELD = re.compile(rf'(?<![^{_SEPARATORS}\n])"(?:[^"]|"")*+"(?![^{_SEPARATORS}\r\n])')
 _BRACKETED = r"^\[(.*)\]$|^\{(.*)\}$"
 _HEADING = re.compile(r"(?i)(?:item|product|article|column)(?:\(?s\)?|[ _]?\d+)")
+_AT_A_TIME = 2_000
+"""So many baskets stay in the processor's cache between the passes over them."""
 
 
 class Listed(NamedTuple):
@@ -25,6 +30,8 @@ class Listed(NamedTuple):
     """Text or whole numbers. Null is no item."""
     lengths: pl.Series
     source: str
+    places: NDArray[np.int32] | None = None
+    """If given, `items` holds each item once, and these are the places there of all items in turn."""
 
 
 def read_baskets(
@@ -129,14 +136,31 @@ def listed_baskets(baskets: Iterable[Iterable[Any]]) -> Listed:
     """Baskets that Python holds. An empty one counts."""
     import pyarrow as pa
 
-    lists: list[Any] = list(baskets)
+    lists: list[Any] = baskets if isinstance(baskets, list) else list(baskets)
+    parts = []
+    with suppress(pa.ArrowException, OverflowError):  # Items are nearly always text, which Arrow takes in one pass.
+        for start in range(0, len(lists), _AT_A_TIME):
+            parts.append(pa.array(_checked(lists[start : start + _AT_A_TIME]), pa.list_(pa.string())))
+        coded = pa.chunked_array([part.values for part in parts]).dictionary_encode("encode").combine_chunks()
+        lengths = pl.Series(pa.chunked_array([part.value_lengths() for part in parts]))
+        return Listed(pl.Series(coded.dictionary), lengths, "the baskets", coded.indices.to_numpy())
+    items: list[Any] = []
+    deque(map(items.extend, _checked(lists)), 0)
+    return Listed(_as_series(items), pl.Series(list(map(len, lists)), dtype=pl.Int64), "the baskets")
+
+
+def _checked(lists: list[Any]) -> list[Any]:
     if odd := [kind for kind in set(map(type, lists)) if issubclass(kind, str | bytes) or not hasattr(kind, "__len__")]:
         raise AssayError(f'a basket is a list of items, as in [["tea", "jam"], ["tea"]], not a {odd[0].__name__}.')
-    try:  # Items are nearly always text or whole numbers, which Arrow takes in one pass once it is told which.
-        in_text = isinstance(next(chain.from_iterable(lists), ""), str)
-        nested = pa.array(lists, pa.large_list(pa.string_view()) if in_text else None)
-        items, lengths = pl.Series(nested.values), pl.Series(nested.value_lengths())
-    except (pa.ArrowException, OverflowError):
-        texts = [None if item is None or item != item else str(item) for item in chain.from_iterable(lists)]
-        items, lengths = pl.Series(texts, dtype=pl.String), pl.Series(list(map(len, lists)))
-    return Listed(items, lengths, "the baskets")
+    return lists
+
+
+def _as_series(items: list[Any]) -> pl.Series:
+    import pyarrow as pa
+
+    if items and type(items[0]) is int:
+        with suppress(TypeError, OverflowError):  # Arrow is slower, and would cut 2.5 to 2 if it were told the type.
+            return pl.Series(items, dtype=pl.Int64)
+    with suppress(pa.ArrowException, OverflowError):
+        return pl.Series(pa.array(items))
+    return pl.Series([None if item is None or item != item else str(item) for item in items], dtype=pl.String)

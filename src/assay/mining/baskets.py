@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from assay.algorithms.lists import Codes, Lists
+from assay.algorithms.threads import in_parallel
 from assay.core.conditions import value_text
 from assay.core.errors import AssayError, did_you_mean, warn
 from assay.core.names import loose, plain
@@ -18,6 +19,7 @@ from assay.io.baskets import Listed, split_lists
 from assay.mining.coded_columns import CodedColumn, binned, encoded, labelled
 
 _BINS = 4
+_ITEMS_PER_PART = 1 << 17
 _FEW_WHOLE_NUMBERS = 10
 
 
@@ -35,7 +37,16 @@ class Baskets:
         """Lists of codes as a column of lists of items."""
         import pyarrow as pa
 
-        items = self.names.gather(lists.items.view(np.uint32)).to_arrow(compat_level=pl.CompatLevel.newest())
+        # In Arrow, a name is a number or a view of its text, of fixed size. NumPy gathers those on all cores, and into
+        # huge pages, which is half of the time of a large result.
+        names = self.names.to_arrow(compat_level=pl.CompatLevel.newest())
+        _, fixed, *texts = names.buffers()
+        size = 16 if self.names.dtype == pl.String else names.type.byte_width
+        known = np.frombuffer(fixed, f"V{size}", len(names), names.offset * size)
+        taken = np.empty(len(lists.items), known.dtype)
+        parts = [slice(start, start + _ITEMS_PER_PART) for start in range(0, len(taken), _ITEMS_PER_PART)]
+        list(in_parallel(lambda part: known.take(lists.items[part], out=taken[part], mode="clip"), parts))
+        items = pa.Array.from_buffers(names.type, len(taken), [None, pa.py_buffer(taken), *texts])
         return pl.Series(pl.from_arrow(pa.LargeListArray.from_arrays(lists.offsets, items))).alias(name)
 
     def find(self, typed: object) -> list[int]:
@@ -59,8 +70,8 @@ def from_lists(listed: Listed, *, exact: bool = False) -> Baskets:
     names, codes = encoded(_as_items(listed.items))
     if not exact and names.dtype == pl.String:
         names, codes = _cases_merged(names, codes, listed.source)
-    lists = Lists.of(listed.lengths.to_numpy(), codes + 1).recoded(np.arange(-1, len(names)))
-    return Baskets(names, lists, listed.source)
+    places = np.arange(len(codes), dtype=np.int32) if listed.places is None else listed.places
+    return Baskets(names, Lists.of(listed.lengths.to_numpy(), places).recoded(codes), listed.source)
 
 
 def _cases_merged(names: pl.Series, codes: Codes, source: str) -> tuple[pl.Series, Codes]:
