@@ -1,5 +1,6 @@
 """What the advisor knows about typing errors in a table, shared by its spelling and dependency repairs."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -14,7 +15,7 @@ from assay.core.wording import show
 from assay.profiling.codes import is_number_code
 from assay.profiling.dependencies import Dependency, check_dependency, established_values, worth_checking
 from assay.profiling.links import MOST_COLUMNS, find_links
-from assay.profiling.misspellings import Misspellings, find_misspellings
+from assay.profiling.misspellings import Misspellings, find_misspellings, may_be_misspelt
 from assay.profiling.witnesses import systematic, vouched_for
 
 Change = tuple[str, str, int]
@@ -34,7 +35,7 @@ class Evidence:
         self._dependencies: dict[tuple[tuple[str, ...], str, float], Dependency | None] = {}
         self._established: dict[str, frozenset[str]] = {}
         schema, sample = draft.table.schema, draft.sample
-        self._sample = sample
+        self._sample, self._plain = sample, draft.plain_labels
         keys = [c.name for c in schema if c.role != "target" and (c.dtype == pl.String or c.dtype.is_integer())]
         if len(keys) > MOST_COLUMNS:
             keys.sort(key=lambda name: schema[name].dtype != pl.String)
@@ -52,13 +53,18 @@ class Evidence:
         del self.texts[MOST_SEARCHED:]
         mendable = [c.name for c in schema.features if c.name in self.codes] + self.texts
         # A column of a few values, none like another, has no typing errors to mend or to explain a loose dependency.
-        tidy = {name for name in self.texts if not self._resemblances(name) and sample[name].n_unique() <= _FEW_VALUES}
-        tidy -= {name for name in tidy if sample[name].head(_FEW_VALUES).str.contains("[0-9]").any()}
+        tidy = {name for name in self.texts if not self._resemblances(name) and self._has_few_words(name)}
         wanted = list(dict.fromkeys(mendable)) if suggest or set(mendable) - tidy else []
         self.links = find_links(sample, keys, wanted, draft.table.seed)
         self.candidates = worth_checking(self.links, tidy, draft.table.height)
         self.careless = self._is_careless()
         """Whether several columns have plain typing errors, which makes errors in codes and short words likely too."""
+
+    def _has_few_words(self, name: str) -> bool:
+        if name in self._plain and not re.search("[0-9]", "".join(self._plain[name])):
+            return True
+        values = self._sample[name]
+        return values.n_unique() <= _FEW_VALUES and not values.head(_FEW_VALUES).str.contains("[0-9]").any()
 
     def _resemblances(self, name: str) -> int:
         return len(surveyed.found.merges) if (surveyed := self.misspellings(name, False)) else 0
@@ -87,8 +93,9 @@ class Evidence:
 
     def misspellings(self, name: str, ignore_numbers: bool) -> Misspellings | None:
         if (name, ignore_numbers) not in self._surveys:
-            found = find_misspellings(self._draft.table, self._sample, name, self.unparsed.get(name), ignore_numbers)
-            self._surveys[name, ignore_numbers] = found
+            subject = (self._draft.table, self._sample, name, self.unparsed.get(name), ignore_numbers)
+            possible = name not in self._plain or may_be_misspelt(self._plain[name], ignore_numbers)
+            self._surveys[name, ignore_numbers] = find_misspellings(*subject) if possible else None
         return self._surveys[name, ignore_numbers]
 
     def dependency(self, keys: Sequence[str], column: str, agreement: float = 0.5) -> Dependency | None:

@@ -22,7 +22,10 @@ _FAR_OUT = 3
 def advise_ids(draft: Draft) -> None:
     """Declare columns that tell rows apart and say nothing about them."""
     table, sample = draft.table, draft.sample
-    suspects = [c.name for c in table.schema.features if _may_be_id(c, sample)]
+    repeating = {
+        n for n, labels in draft.plain_labels.items() if 2 * len(labels) < len(sample) - sample[n].null_count()
+    }
+    suspects = [c.name for c in table.schema.features if c.name not in repeating and _may_be_id(c, sample)]
     distinct, gaps = table.distinct(suspects), table.missing(suspects)
     ids = [name for name in suspects if distinct[name] >= NEARLY_UNIQUE * (table.height - gaps[name])]
     findings = [
@@ -44,11 +47,12 @@ def _may_be_id(column: Column, sample: pl.DataFrame) -> bool:
     if column.dtype.is_integer():
         counts_rows = _COUNTER_NAME.fullmatch(column.name) and sample.height >= _FEWEST_ROWS
         return bool(counts_rows) and (sample[column.name] - sample[ROW]).n_unique() == 1
-    if column.dtype != pl.String or len(values := sample[column.name].drop_nulls()) < _FEWEST_ROWS:
+    values = sample[column.name]
+    if column.dtype != pl.String or (present := len(values) - values.null_count()) < _FEWEST_ROWS:
         return False
-    if values.n_unique() < NEARLY_UNIQUE * len(values):
+    if values.n_unique() - values.has_nulls() < NEARLY_UNIQUE * present:
         return False
-    return bool(values.str.contains(r"^\S*[\d@]\S*$").sum() >= 0.9 * len(values))
+    return bool(values.str.contains(r"^\S*[\d@]\S*$").sum() >= 0.9 * present)
 
 
 def advise_rows(draft: Draft) -> None:

@@ -26,7 +26,7 @@ _MOST_GUARDED = 200
 def advise_text(draft: Draft, *, variants: bool = True) -> None:
     """Mark what is missing among labels and, with `variants`, merge labels that differ only in how they were typed."""
     names = [c.name for c in draft.table.schema if c.dtype == pl.String and c.levels is None]
-    if not names:
+    if not (names := [name for name in names if name not in draft.plain_labels]):
         return
     sample = draft.sample[names]
     distinct = sample.select(pl.all().n_unique()).row(0, named=True)
@@ -46,15 +46,23 @@ def advise_later_spellings(draft: Draft) -> None:
     names = [c.name for c in draft.table.schema.features if c.is_label and c.dtype == pl.String and c.name not in done]
     if not 0 < len(names) <= _MOST_GUARDED:
         return
+    tidy = {*draft.plain_labels, *_tidy(draft, [name for name in names if name not in draft.plain_labels])}
+    if names := [name for name in names if name in tidy]:
+        reason = "It changes nothing here. In later files, labels that differ only in case or spacing are matched."
+        draft.apply(CleanText(columns=names, reason=reason))
+
+
+def _tidy(draft: Draft, names: list[str]) -> list[str]:
+    """Those of the columns whose labels are few enough to be remembered, and would all stay as they are."""
+    if not names:
+        return []
     distinct = draft.sample.select(pl.col(names).n_unique()).row(0, named=True)
     labels = _tallies(draft, [name for name in names if distinct[name] <= MOST_SPELLINGS])
     labels = labels.with_columns(tidy=tidied(labels["value"]))
     as_they_are = (
         pl.col("value").eq_missing(pl.col("tidy")).all() & pl.col("value").str.to_lowercase().is_unique().all()
     )
-    if names := labels.filter(as_they_are.over("column"))["column"].unique(maintain_order=True).to_list():
-        reason = "It changes nothing here. In later files, labels that differ only in case or spacing are matched."
-        draft.apply(CleanText(columns=names, reason=reason))
+    return labels.filter(as_they_are.over("column"))["column"].unique().to_list()
 
 
 def _tallies(draft: Draft, names: list[str], *, markers_only: bool = False) -> pl.DataFrame:

@@ -9,7 +9,7 @@ from datetime import date
 import polars as pl
 
 from assay.advisor.draft import Draft
-from assay.advisor.verdicts import Verdict, judge
+from assay.advisor.verdicts import Verdict, judge, may_be_values
 from assay.core.findings import Finding
 from assay.core.names import plain
 from assay.core.notation.conventions import short_years
@@ -48,6 +48,7 @@ class Parses:
 def recognise(draft: Draft) -> Parses:
     """Decide which columns to parse, without adding a step, so that repairs can first mend what does not parse."""
     names = [column.name for column in draft.table.schema if _may_parse(column)]
+    names = [name for name in names if name not in draft.plain_labels or may_be_values(draft.plain_labels[name])]
     return Parses(judge(draft.table, draft.sample, names) if names else {}, len(draft.fitted))
 
 

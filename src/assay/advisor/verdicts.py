@@ -1,6 +1,8 @@
 """Whether a column of text holds numbers, dates or answers, and how sure that is."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import islice
@@ -92,6 +94,19 @@ def judge(table: Table, sample: pl.DataFrame, names: list[str]) -> dict[str, Ver
     return verdicts
 
 
+def may_be_values(labels: list[str]) -> bool:
+    """Whether a column of just these labels in ASCII could get a verdict."""
+    return any(map(str.isdigit, "".join(labels))) or _mixes_answers(labels)
+
+
+def _mixes_answers(labels: Iterable[str]) -> bool:
+    """Only a mix of codings is worth a step, and single letters alone may be other codes."""
+    words = {text.strip().lower() for text in labels} & ANSWERS.keys()
+    codings = [coding for coding in CODINGS if not words.isdisjoint(coding)]
+    sure = any(len(word) > 1 and word.isalpha() for word in words) or all(words.issuperset(c) for c in codings)
+    return len(codings) > 1 and sure
+
+
 def _guess(values: pl.Series) -> str | None:
     """What a few values suggest that the column may be. Most columns of labels are dismissed here, cheaply."""
     some = [text.translate(NARROW) for text in _glance(values)]
@@ -101,14 +116,16 @@ def _guess(values: pl.Series) -> str | None:
     if sum(any(map(str.isdigit, word)) for word in words) <= enough:
         return None
     bare = [word for word in words if word.replace(".", "", 1).isdigit()]
-    written = sum(bool(looks_like_day(w) or _CLOCK.match(w) or read_day(w, 2000)) for w in words if w not in bare)
+    others = Counter(word for word in words if word not in bare)
+    written = sum(times for w, times in others.items() if looks_like_day(w) or _CLOCK.match(w) or read_day(w, 2000))
     if written >= 0.15 * len(some) or named_like_date(values.name):
         counts = survey_dates(tally(pl.Series(some)), 2000).counts
         if max(counts["dates"], counts["times"]) + counts["placeholder"] > enough:
             return "date"
     if len(bare) > enough and (named_like_code(values.name) or any(map(_PADDED.match, bare))):
         return None
-    return "number" if sum(looks_like_amount(text) or looks_like_measure(text) for text in some) > enough else None
+    amounts = sum(times for text, times in Counter(some).items() if looks_like_amount(text) or looks_like_measure(text))
+    return "number" if amounts > enough else None
 
 
 def _glance(values: pl.Series) -> list[str]:
@@ -121,11 +138,7 @@ def _glance(values: pl.Series) -> list[str]:
 
 
 def _answers(texts: pl.DataFrame) -> Verdict | None:
-    """Only a mix of codings is worth a step, and single letters alone may be other codes."""
-    words = {text.strip().lower() for text in texts["value"]} & ANSWERS.keys()
-    codings = [coding for coding in CODINGS if not words.isdisjoint(coding)]
-    sure = any(len(word) > 1 and word.isalpha() for word in words) or all(words.issuperset(c) for c in codings)
-    if len(codings) < 2 or not sure:
+    if not _mixes_answers(texts["value"]):
         return None
     texts = texts.with_columns(parsed=to_booleans(texts["value"]).is_not_null())
     doubt = None if texts["parsed"].all() else "The others may be answers in their own right."

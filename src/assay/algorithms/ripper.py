@@ -5,13 +5,14 @@
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from assay.algorithms import rule_kernels as kernels
+from assay.algorithms.compiled import kernel
 from assay.algorithms.rule_growing import grow
 from assay.algorithms.rule_kernels import NO_TESTS, Array, Examples
 from assay.algorithms.threads import in_parallel
@@ -23,6 +24,8 @@ _PASSES = 2
 _MOST_VALUES = 512
 """A threshold costs no more bits than a choice among so many, since ones that lie closer are nearly the same test."""
 _TINY = 1e-9
+_PRECISION, _ACCURACY = range(2)
+"""What a rule is pruned for: its own precision, or what it adds to the weight that is predicted rightly."""
 
 
 @dataclass(frozen=True)
@@ -49,8 +52,7 @@ def covering(examples: Examples, search: Search) -> list[Array]:
         rows = np.flatnonzero(found.covers == 0).astype(np.uint32)
         if not len(tests := grow(examples, rows, NO_TESTS, search.tests, search.least)):
             break
-        rule = found.rule(tests)
-        if _accuracy(*found.tally(rule.rows)) > 0:
+        if (rule := found.rule(tests)).helps:
             found.insert(len(found.rules), rule)
         else:  # These positive rows cannot be told from more negative ones, so they are given up.
             found.covers[rule.rows[examples.positive[rule.rows] == 1]] = 1
@@ -62,10 +64,10 @@ def irep(examples: Examples, search: Search) -> list[Array]:
     found = _RuleSet(examples, search)
     while found.open:
         growing, pruning = found.split(found.covers)
-        if (rule := found.learned(growing, pruning, NO_TESTS, _accuracy)) is None:
+        if (rule := found.learned(growing, pruning, NO_TESTS, _ACCURACY)) is None:
             break
         p, n = kernels.prefix_tallies(examples, pruning, rule.tests, found.covers)[-1]
-        if (n > 0 and p <= n) or _accuracy(*found.tally(rule.rows)) <= 0:
+        if (n > 0 and p <= n) or not rule.helps:
             break
         found.insert(len(found.rules), rule)
     return [rule.tests for rule in found.rules]
@@ -93,8 +95,8 @@ def ripper(examples: Examples, search: Search) -> list[Array]:
 def _add_rules(found: "_RuleSet", patience: int) -> None:
     shortest, failures = found.bits(), 0
     while found.open and failures < patience:
-        rule = found.learned(*found.split(found.covers), NO_TESTS, _precision)
-        if rule is None or _accuracy(*found.tally(rule.rows)) <= 0 or found.bits(rule) > shortest + _SURPLUS_BITS:
+        rule = found.learned(*found.split(found.covers), NO_TESTS, _PRECISION)
+        if rule is None or not rule.helps or found.bits(rule) > shortest + _SURPLUS_BITS:
             failures += 1
         else:
             found.insert(len(found.rules), rule)
@@ -107,7 +109,7 @@ def _optimise(found: "_RuleSet") -> None:
     for place in range(len(found.rules)):
         rule = found.pop(place)
         growing, pruning = found.split(earlier)
-        variants = [found.learned(growing, pruning, start, _accuracy) for start in (rule.tests, NO_TESTS)]
+        variants = [found.learned(growing, pruning, start, _ACCURACY) for start in (rule.tests, NO_TESTS)]
         rule = min([rule, *filter(None, variants)], key=found.bits)
         found.insert(place, rule)
         kernels.count_in(earlier, rule.rows, 1)
@@ -122,17 +124,23 @@ def _tune(found: "_RuleSet") -> None:
 def _drop_rules(found: "_RuleSet") -> None:
     for place in reversed(range(len(found.rules))):
         rule = found.pop(place)
-        if found.bits(rule) < found.bits() and _accuracy(*found.tally(rule.rows)) > 0:
+        if found.bits(rule) < found.bits() and rule.helps:
             found.insert(place, rule)
 
 
-def _precision(p: float, n: float) -> float:
-    return (p + 1) / (p + n + 2)
-
-
-def _accuracy(p: float, n: float) -> float:
-    """What a rule adds to the weight that is predicted rightly."""
-    return p - n
+@kernel
+def _grown_and_pruned(
+    examples: Examples, covers: Array, growing: Array, pruning: Array, start: Array, most: int, least: float, worth: int
+) -> tuple[Array, Array, float, float]:
+    """One call does it all, since threads lose time whenever they hand the GIL over."""
+    tests = grow(examples, growing, start, most, least)
+    tallies, best, size = kernels.prefix_tallies(examples, pruning, tests, covers), -np.inf, 0
+    for last in range(len(tests)):
+        p, n = tallies[last, 0], tallies[last, 1]
+        value = (p + 1) / (p + n + 2) if worth == _PRECISION else p - n
+        if value > best:
+            best, size = value, last + 1
+    return kernels.coverage(examples, tests[:size], covers)
 
 
 def _subset_bits(size: float, chosen: float, chance: float) -> float:
@@ -144,7 +152,14 @@ def _subset_bits(size: float, chosen: float, chance: float) -> float:
 class _Rule(NamedTuple):
     tests: Array
     rows: Array
+    p: float
+    n: float
+    """The positive and negative weight that it adds to the rule set as that stood when it was made or taken out."""
     bits: float
+
+    @property
+    def helps(self) -> bool:
+        return self.p > self.n
 
 
 class _RuleSet:
@@ -155,7 +170,8 @@ class _RuleSet:
         self.rules: list[_Rule] = []
         self.covers = np.zeros(len(examples.weights), np.int32)
         """How many rules cover each row."""
-        self._all_p, self._all_n = self.tally(np.arange(len(self.covers), dtype=np.uint32))
+        rows = np.arange(len(self.covers), dtype=np.uint32)
+        self._all_p, self._all_n = kernels.tally(examples.positive, examples.weights, rows, self.covers)
         self._p = self._n = self._rule_bits = 0.0
         values = examples.lowest[examples.starts[1:] - 1]
         self._possible_tests = float(np.where(examples.ordered, 2 * values.clip(max=_MOST_VALUES), values).sum())
@@ -165,48 +181,45 @@ class _RuleSet:
         """Whether there is room and use for another rule."""
         return self._all_p - self._p > _TINY and len(self.rules) < self._search.rules
 
-    def tally(self, rows: Array) -> tuple[float, float]:
-        """The positive and the negative weight of those of the rows that no rule covers."""
-        return kernels.tally(self._examples.positive, self._examples.weights, rows, self.covers)
-
     def split(self, covers: Array) -> tuple[Array, Array]:
         return kernels.split(covers, self._examples.positive, self._chance.bit_generator.random_raw() >> 1)
 
     def rule(self, tests: Array) -> _Rule:
+        return self._priced(*kernels.coverage(self._examples, tests, self.covers))
+
+    def _priced(self, tests: Array, rows: Array, p: float, n: float) -> _Rule:
         size, possible = len(tests), max(self._possible_tests, len(tests))
         bits = math.log2(size) + 2 * math.log2(math.log2(max(size, 2))) + _subset_bits(possible, size, size / possible)
-        return _Rule(tests, kernels.covered(self._examples.ranks, tests), bits * self._search.strictness)
+        return _Rule(tests, rows, p, n, bits * self._search.strictness)
 
-    def learned(
-        self, growing: Array, pruning: Array, start: Array, worth: Callable[[float, float], float]
-    ) -> _Rule | None:
+    def learned(self, growing: Array, pruning: Array, start: Array, worth: int) -> _Rule | None:
         """A rule grown from `start`, cut back to the tests that are worth most on the uncovered pruning rows."""
-        if not len(tests := grow(self._examples, growing, start, self._search.tests, self._search.least)):
-            return None
-        values = [worth(p, n) for p, n in kernels.prefix_tallies(self._examples, pruning, tests, self.covers).tolist()]
-        return self.rule(tests[: values.index(max(values)) + 1])
+        limits = self._search.tests, self._search.least
+        found = _grown_and_pruned(self._examples, self.covers, growing, pruning, start, *limits, worth)
+        return self._priced(*found) if len(found[0]) else None
 
     def tuned(self, rule: _Rule) -> _Rule:
         return self.rule(kernels.tuned(self._examples, rule.tests, self.covers))
 
     def insert(self, place: int, rule: _Rule) -> None:
-        self._count(rule, 1)
+        """The set must be as it was when the rule was made or taken out."""
         kernels.count_in(self.covers, rule.rows, 1)
         self.rules.insert(place, rule)
+        self._count(rule, 1)
 
     def pop(self, place: int) -> _Rule:
-        rule = self.rules.pop(place)
-        kernels.count_in(self.covers, rule.rows, -1)
-        self._count(rule, -1)
+        tests, rows, _, _, bits = self.rules.pop(place)
+        p, n = kernels.count_out(self._examples.positive, self._examples.weights, rows, self.covers)
+        self._count(rule := _Rule(tests, rows, p, n, bits), -1)
         return rule
 
     def _count(self, rule: _Rule, sign: int) -> None:
-        p, n = self.tally(rule.rows)
-        self._p, self._n, self._rule_bits = self._p + sign * p, self._n + sign * n, self._rule_bits + sign * rule.bits
+        self._p, self._n = self._p + sign * rule.p, self._n + sign * rule.n
+        self._rule_bits += sign * rule.bits
 
     def bits(self, extra: _Rule | None = None) -> float:
         """The description length of the rules, with an extra one if given, and of their errors (Quinlan, 1995)."""
-        p, n, bits = (*self.tally(extra.rows), extra.bits) if extra else (0.0, 0.0, 0.0)
+        p, n, bits = (extra.p, extra.n, extra.bits) if extra else (0.0, 0.0, 0.0)
         total, inside = self._all_p + self._all_n, self._p + p + self._n + n
         outside, wrong, missed = total - inside, self._n + n, self._all_p - self._p - p
         # The larger side's error rate is not sent, but expected from all errors and the positive share.

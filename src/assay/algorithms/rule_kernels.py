@@ -35,6 +35,42 @@ class Examples(NamedTuple):
     weights: Array
 
 
+@kernel
+def slots_of(ranks: Array, starts: Array, lowest: Array) -> Array:
+    """The `slots` of `Examples`."""
+    features, height = ranks.shape
+    firsts = np.zeros(features + 1, np.int64)
+    for feature in range(features):
+        firsts[feature + 1] = firsts[feature] + lowest[starts[feature + 1] - 1] + 1
+    by_rank, slots = np.empty(firsts[features], np.uint32), np.empty((height, features), np.uint32)
+    for feature in range(features):
+        for slot in range(starts[feature], starts[feature + 1] - 1):
+            for rank in range(lowest[slot], lowest[slot + 1]):
+                by_rank[firsts[feature] + rank + 1] = slot
+    for start in range(0, height, _BLOCK):
+        for feature in range(features):
+            for row in range(start, min(start + _BLOCK, height)):
+                slots[row, feature] = by_rank[firsts[feature] + ranks[feature, row] + 1]
+    return slots
+
+
+@kernel_with(nogil=False)
+def renumbered(ranks: Array, rows: Array, distinct: int) -> tuple[Array, Array]:
+    """The ranks that some rows have, and each row's place among them."""
+    places, own = np.zeros(distinct + 1, np.int32), np.empty(len(rows), np.int32)
+    for at in range(len(rows)):
+        own[at] = ranks[np.uint64(rows[at])]
+        places[np.uint32(own[at] + 1)] = 1
+    held, size = np.empty(distinct, np.uint32), 0
+    for rank in range(distinct):
+        held[size], size = rank, size + places[rank + 1]
+        places[rank + 1] = size - 1
+    places[0] = MISSING
+    for at in range(len(rows) if size < distinct else 0):
+        own[at] = places[np.uint32(own[at] + 1)]
+    return held[:size], own
+
+
 @kernel_with(inline="always")
 def set_test(test: Array, feature: int, low: int, high: int, skip: int) -> None:
     test[0], test[1], test[2], test[3] = feature, low, high, skip
@@ -107,9 +143,25 @@ def tally(positive: Array, weights: Array, rows: Array, covers: Array) -> tuple[
 
 
 @kernel
+def coverage(examples: Examples, rule: Array, covers: Array) -> tuple[Array, Array, float, float]:
+    """The rule, its rows, and their `tally`."""
+    rows = covered(examples.ranks, rule)
+    p, n = tally(examples.positive, examples.weights, rows, covers)
+    return rule, rows, p, n
+
+
+@kernel_with(nogil=False)
 def count_in(covers: Array, rows: Array, change: int) -> None:
+    """It is too quick to be worth handing the GIL over."""
     for row in rows:
         covers[row] += change
+
+
+@kernel_with(nogil=False)
+def count_out(positive: Array, weights: Array, rows: Array, covers: Array) -> tuple[float, float]:
+    """Take away a rule with these rows, and give their `tally`."""
+    count_in(covers, rows, -1)
+    return tally(positive, weights, rows, covers)
 
 
 @kernel
@@ -155,7 +207,7 @@ def tuned(examples: Examples, rule: Array, covers: Array) -> Array:
     return rule
 
 
-@kernel
+@kernel_with(nogil=False)
 def loosest(ranks: Array, reaching: Array, rule: Array, test: int) -> tuple[int, int, bool]:
     """How far a cut can move, judged on the `reaching` rows that pass the rule's other tests.
 

@@ -23,7 +23,7 @@ class Split:
 
     @property
     def train(self) -> Indexes:
-        return np.delete(np.arange(self.rows), self.test) if self.chosen is None else self.chosen
+        return np.flatnonzero(np.bincount(self.test, minlength=self.rows) == 0) if self.chosen is None else self.chosen
 
 
 def k_fold(

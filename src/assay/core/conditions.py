@@ -159,6 +159,9 @@ def threshold_between(low: Any, high: Any) -> Any:
     return _short_number(low, high) if isinstance(low, int) else float(_short_number(float(low), float(high)))
 
 
+_ROUNDINGS = [[Context(digits, way) for way in (ROUND_FLOOR, ROUND_CEILING)] for digits in range(1, 40)]
+
+
 def _short_number(low: float, high: float) -> float:
     if low <= 0 < high:
         return 0
@@ -166,11 +169,10 @@ def _short_number(low: float, high: float) -> float:
         return -1
     kind, finite = type(low), [Decimal(str(end)) for end in (low, high) if math.isfinite(end)]
     middle = sum(finite) / Decimal(len(finite))
-    for digits in range(1, 40):
-        down, up = (Context(prec=digits, rounding=way) for way in (ROUND_FLOOR, ROUND_CEILING))
-        near = sorted([down.plus(middle), up.plus(middle), down.next_minus(middle)], key=lambda t: abs(t - middle))
-        if fitting := [kind(t) for t in near if low <= kind(t) < high]:
-            return fitting[0]
+    for down, up in _ROUNDINGS:
+        near = (down.plus(middle), up.plus(middle), down.next_minus(middle))
+        if fitting := [t for t in near if low <= kind(t) < high]:
+            return kind(min(fitting, key=lambda t: abs(t - middle)))
     return low
 
 

@@ -41,9 +41,10 @@ def infer_kind(values: pl.Series) -> Kind:
         return "id"
     if dtype.is_integer():
         return "binary" if values[0] in (0, 1, None) and values.min() == 0 and values.max() == 1 else "numeric"
-    some = values.gather_every(max(1, present // _LOOKED_AT)).drop_nulls()
+    some = values.gather_every(present // _LOOKED_AT) if present >= 2 * _LOOKED_AT else values
+    some = some.drop_nulls() if some.has_nulls() else some
     distinct = some.n_unique()
-    if distinct <= 2 and values.drop_nulls().n_unique() == 2:
+    if distinct <= 2 and values.n_unique() - values.has_nulls() == 2:
         return "binary"
     wordy = distinct > 30 and distinct > len(some) / 2 and some.str.contains(" ", literal=True).sum() > len(some) / 2
     return "text" if wordy else "nominal"

@@ -61,7 +61,7 @@ def predict(problem: Problem, model: str, prepared: Prepared, rows: Indexes) -> 
             values = unscale(values)
         return Predicted(rows, values)
     assert chances is not None
-    trained, of_all = np.unique(prepared.truth), np.zeros((len(rows), len(labels)))
+    trained, of_all = np.flatnonzero(np.bincount(prepared.truth)), np.zeros((len(rows), len(labels)))
     of_all[:, trained] = chances
     return Predicted(rows, trained[values], of_all)
 
@@ -83,7 +83,10 @@ def _by_rules(problem: Problem, model: Any, prepared: Prepared) -> Answers:
     # The truth takes the place of the row numbers, whose name no feature can have.
     target = problem.target.column.but(name=ROW, dtype=pl.Int64(), kind="nominal", levels=None)
     frame = prepared.train.with_columns(pl.Series(ROW, prepared.truth))
-    rules = learn(frame, Schema([*prepared.features, target]), RuleOptions(method=model), problem.table.seed)
+    known = None
+    if (rows := prepared.source) is not None:
+        known = {name: feature.among(rows) for name, feature in problem.ranked.items()}
+    rules = learn(frame, Schema([*prepared.features, target]), RuleOptions(method=model), problem.table.seed, known)
     chosen, chances = rules.scores(prepared.test)
     return chosen, chances
 

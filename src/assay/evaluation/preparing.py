@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from assay.advisor.draft import Draft
 from assay.advisor.propose import propose
 from assay.algorithms.metrics import Floats
-from assay.algorithms.splits import Split
+from assay.algorithms.splits import Indexes, Split
 from assay.core.errors import AssayError
 from assay.core.names import ROW, plain
 from assay.core.schema import Column, Schema
@@ -44,7 +44,9 @@ class Prepared:
     unscale: Sequence[Unscale]
     """Applied in turn, they take a prediction back to the target's own units."""
     leaks: dict[str, str]
-    """What the advisor says of each column that gives the target away, but that it kept."""
+    """What the advisor says of each column that gives the target away, but that it kept. See `_proposed`."""
+    source: Indexes | None
+    """If no step ran, the places of the training rows in the problem's table."""
 
 
 def prepare_split(problem: Problem, split: Split, goal: Goal, steps: Sequence[Step] | None) -> Prepared:
@@ -52,7 +54,7 @@ def prepare_split(problem: Problem, split: Split, goal: Goal, steps: Sequence[St
     train, test = _sides(problem, split)
     name = problem.target.column.name
     unscale: list[Unscale] = []
-    draft = propose(train, None, goal, suggest=False) if steps is None else Draft(train, None)
+    draft = _proposed(problem, split, train, goal) if steps is None else Draft(train, None)
     for step in steps or ():
         before = draft.table
         draft.add(step)
@@ -67,21 +69,39 @@ def prepare_split(problem: Problem, split: Split, goal: Goal, steps: Sequence[St
     frame, schema = draft.table.collect()[0], draft.table.schema
     features = [column for column in schema.features if column.dtype != pl.Null and column.kind != "other"]
     frame, truth = _labelled(problem, frame, schema)
-    tested = _replayed(draft, problem, test)
+    tested = _replayed(draft, problem, test) if draft.fitted else test.frame
     names = [column.name for column in features]
     if absent := [feature for feature in names if feature not in tested.columns]:
         raise AssayError(f'{listing(absent)} needs the target "{plain(name)}", which new rows lack. Remove its step.')
     leaks = {f.columns[0]: f.message for f in draft.findings if f.kind == "leak" and f.status != "applied"}
-    return Prepared(features, frame[[*names, ROW]], truth, tested[[*names, ROW]], ran, finishing, unscale, leaks)
+    source = None if draft.fitted else split.train
+    return Prepared(
+        features, frame[[*names, ROW]], truth, tested[[*names, ROW]], ran, finishing, unscale, leaks, source
+    )
+
+
+def _proposed(problem: Problem, split: Split, train: LocalTable, goal: Goal) -> Draft:
+    """The advisor's fit, without what cannot change a prediction.
+
+    Warnings are taken from the first split. The step that matches new spellings is left out if training has them all.
+    """
+    if goal == "model":
+        return propose(train, None, goal, suggest=False)
+    texts = [feature for feature in problem.ranked.values() if feature.values.dtype == pl.String]
+    rows = split.train
+    labels = {feature.name: feature.among(rows).values for feature in texts}
+    unseen = any(len(labels[feature.name]) < len(feature.values) for feature in texts)
+    first = split is problem.splitting.splits[0]
+    return propose(train, None, goal, suggest=False, remark=first, replayed=unseen, labels=labels)
 
 
 def _sides(problem: Problem, split: Split) -> tuple[LocalTable, LocalTable]:
     table, name = problem.table, problem.target.column.name
-    train = table.frame[split.train]
+    train = table.frame[split.train.astype(np.uint32)]
     if problem.splitting.plan.method == "bootstrap":  # Steps tell rows apart by their numbers.
         train = train.with_columns(pl.int_range(1, train.height + 1, dtype=pl.Int64).alias(ROW))
     blind = table.schema.only(other for other in table.schema.names if other != name)
-    test = table.frame[[*blind.names, ROW]][split.test]
+    test = table.frame[[*blind.names, ROW]][split.test.astype(np.uint32)]
     # Folds run at once, so each table gets its own list of notes.
     return replace(table, frame=train, notes=[]), replace(table, frame=test, schema=blind, notes=[])
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -19,6 +21,9 @@ from assay.evaluation.target import Target, Task, defining_steps
 from assay.io import Loaded, Reading
 from assay.recipe.recipe import Recipe
 from assay.recipe.sources import as_table
+
+if TYPE_CHECKING:
+    from assay.mining.rules.coding import Feature
 
 
 @dataclass(frozen=True)
@@ -62,7 +67,16 @@ class Problem:
         if any(column.role == "weight" for column in loaded.schema):
             warnings.append("The rows have weights, which are not used here: every row counts once.")
         table = _for_recipe(settled.table, splitting.aside) if recipe else _for_advisor(settled, splitting.aside)
+        table = replace(table, frame=table.frame.rechunk())  # Each split picks its rows from it.
         return cls(table, settled, steps, splitting, scorer, loaded.reading, notes, warnings)
+
+    @cached_property
+    def ranked(self) -> dict[str, Feature]:
+        """The features as rule learners take them. Those of some rows follow from these without sorting again."""
+        from assay.mining.rules.coding import WHY_UNUSED, features_of
+
+        columns = [c for c in self.table.schema.features if c.kind not in WHY_UNUSED and c.dtype != pl.Null]
+        return {feature.name: feature for feature in features_of(self.table.frame, columns, map)}
 
 
 def _for_recipe(table: LocalTable, aside: list[str]) -> LocalTable:

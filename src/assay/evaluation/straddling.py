@@ -52,7 +52,7 @@ def _entity_codes(column: Column, values: pl.Series, classes: Indexes | None) ->
     named = named_like_id(plain(column.name)) or _ENTITY.fullmatch(plain(column.name).strip())
     if not named and (classes is None or values.dtype != pl.String):
         return None
-    distinct = values.drop_nulls().n_unique()
+    distinct = values.n_unique() - values.has_nulls()
     if not (_FEWEST_NAMED if named else _FEWEST_UNNAMED) <= distinct < len(values) - values.null_count():
         return None
     codes = _codes(values)

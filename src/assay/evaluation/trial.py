@@ -148,8 +148,7 @@ class Trial:
     def warnings(self) -> list[str]:
         bare = sum(run.featureless for run in self.tested) * (self.model != "majority")
         told = [f"No feature was left in {count(bare, 'split')}, so the trivial answer was given."] * bool(bare)
-        leaks = [text for name, text in self.runs[0].leaks.items() if all(name in run.leaks for run in self.runs)]
-        return [*self.problem.warnings, *leaks, *told]
+        return [*self.problem.warnings, *self.runs[0].leaks.values(), *told]
 
     def _scored(self, parts: Sequence[Predicted]) -> Scores:
         scorer, tested = self.problem.scorer, len(self.problem.splitting.splits)

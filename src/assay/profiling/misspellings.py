@@ -1,5 +1,6 @@
 """Rare labels that look like misspellings of frequent ones."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -24,6 +25,11 @@ class Misspellings:
     found: Survey
     right: frozenset[str] = frozenset()
     """Values that resemble a frequent one, and yet are known to be right."""
+
+
+def may_be_misspelt(values: Sequence[str], ignore_numbers: bool) -> bool:
+    """Whether a survey of a column of just these values could find anything."""
+    return any(map(str.isdigit, "".join(values))) if ignore_numbers else max(map(len, values)) > 1
 
 
 def find_misspellings(

@@ -11,6 +11,7 @@ from assay.core.notation.texts import described, is_ascii
 
 # Only with the semicolon: "R&D" and "?a=1&copy=2" hold no entity.
 ENTITY = r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});"
+_PLAIN = re.compile("[!-:<-~]+(?: [!-:<-~]+)*")  # Words in ASCII, without the semicolon of an entity.
 _INVISIBLE = "[\u200b\u2060\ufeff\u00ad]"
 
 
@@ -30,6 +31,15 @@ def tidied(text: pl.Series, *, spaces: bool = True, unicode: bool = True, entiti
         text = text.str.strip_chars().str.replace_all(r"[^\S\r\n]{2,}|[^\S\r\n ]", " ")
         text = text.set((text == "").fill_null(False), None)
     return text.alias(name)
+
+
+def plainly_tidy(labels: Sequence[str]) -> bool:
+    """A quick proof that `tidied` would change none of these, and that no two differ only in case.
+
+    >>> plainly_tidy(["dark red", "blue"]), plainly_tidy(["Red", "red"]), plainly_tidy(["red "])
+    (True, False, False)
+    """
+    return all(map(_PLAIN.fullmatch, labels)) and len(set(map(str.lower, labels))) == len(labels)
 
 
 def _decoded(text: str) -> tuple[str]:

@@ -109,7 +109,7 @@ class Learner:
         rows, weights = rows.repeat(repeats), weights / weights.mean()
         labels = training.labels[rows]
         if options.method == "oner":
-            return oner(training.coded.ranks.take(rows, 1), training.coded.ordered, labels, weights, classes[-1])
+            return oner(training.coded.ranks_of(rows), training.coded.ordered, labels, weights, classes[-1])
         positive = labels == own
         least = (options.fewest_rows - 0.5) * weights[positive].sum() / training.counts[training.labels == own].sum()
         search = ripper.Search(
@@ -125,7 +125,7 @@ class Learner:
     def _list(self, classes: Sequence[int], draft: Draft) -> RuleList:
         """The drafted rules that earn a place, in words, with what they do on the training rows of these classes."""
         training, rows, most = self.training, self._rows(classes), self.options.max_rules
-        ranks, own = training.coded.ranks.take(rows, 1), sorted(classes)
+        ranks, own = training.coded.ranks_of(rows), sorted(classes)
         placed = self._placed(classes, draft, rows, ranks)
         if most and len(placed) - 1 > most:
             changes = [(self.regrets[:, p.label] - self.regrets[:, classes[-1]]) @ p.weights for p in placed[:-1]]

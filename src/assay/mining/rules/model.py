@@ -66,7 +66,7 @@ class RuleList:
         places = np.full(height, len(self.rules) - 1)
         for place in reversed(range(len(self.rules) - 1)):
             covers = reduce(operator.and_, (passed[condition] for condition in self.rules[place].conditions))
-            places[covers.arg_true().to_numpy()] = place
+            places[covers.to_numpy()] = place
         return places
 
     @cached_property

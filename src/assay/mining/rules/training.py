@@ -1,7 +1,7 @@
 """Which rows and columns rules are learned from, and what each row counts for."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TypeVar
 
 import numpy as np
@@ -14,20 +14,19 @@ from assay.core.errors import AssayError
 from assay.core.names import plain
 from assay.core.schema import Column, Schema
 from assay.core.wording import count
-from assay.mining.rules.coding import Coded, Feature, ranked
+from assay.mining.rules.coding import WHY_UNUSED, Coded, Feature, features_of, ranked
 from assay.mining.rules.options import classes_target
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 _ID_ROWS, _ID_SHARE = 30, 0.9
 _CELLS_A_ROW = 10
-_WHY_UNUSED = {"id": "an id", "text": "free text", "other": "neither numbers, labels nor dates"}
 
 
 class Training:
     """The rows that have a class and a weight above 0, as arrays."""
 
-    def __init__(self, frame: pl.DataFrame, schema: Schema) -> None:
+    def __init__(self, frame: pl.DataFrame, schema: Schema, known: Mapping[str, Feature] | None = None) -> None:
         self.target = classes_target(schema)
         if frame[self.target.name].has_nulls():
             frame = frame.drop_nulls(self.target.name)
@@ -42,7 +41,7 @@ class Training:
         self.classes, self.labels = ranked(frame[self.target.name])
         """The sorted classes, and each row's place among them."""
         self.unused: dict[str, str] = {}
-        self.coded = Coded(list(self._features(frame, schema)), frame.height)
+        self.coded = Coded(list(self._features(frame, schema, known)), frame.height)
         self.unused = {name: self.unused[name] for name in schema.names if name in self.unused}
         self.counts = weights if weight is not None and self._is_frequency_table() else np.ones(frame.height)
         """How many observations each row stands for."""
@@ -51,16 +50,16 @@ class Training:
         """`map`, on all cores if the table is large enough to gain by it."""
         return in_parallel(function, items) if self.height >= THREADED_ROWS else map(function, items)
 
-    def _features(self, frame: pl.DataFrame, schema: Schema) -> Iterator[Feature]:
+    def _features(self, frame: pl.DataFrame, schema: Schema, known: Mapping[str, Feature] | None) -> Iterator[Feature]:
         columns: list[Column] = []
         for column in schema:
-            if column.role == "id" or (column.role == "feature" and column.kind in _WHY_UNUSED):
-                self.unused[column.name] = _WHY_UNUSED.get(column.kind, "an id")
+            if column.role == "id" or (column.role == "feature" and column.kind in WHY_UNUSED):
+                self.unused[column.name] = WHY_UNUSED.get(column.kind, "an id")
             elif column.role == "feature" and frame[column.name].null_count() == frame.height:
                 self.unused[column.name] = "empty"
             elif column.role == "feature":
                 columns.append(column)
-        for feature in self.each(lambda column: Feature.of(column, frame[column.name]), columns):
+        for feature in [known[c.name] for c in columns] if known else features_of(frame, columns, self.each):
             present = frame.height - frame[feature.name].null_count()
             if not feature.ordered and present >= _ID_ROWS and len(feature.values) > _ID_SHARE * present:
                 self.unused[feature.name] = "different in nearly every row"
