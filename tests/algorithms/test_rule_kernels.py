@@ -4,18 +4,23 @@ import numpy as np
 import polars as pl
 import pytest
 
+from assay.algorithms import rule_growing
 from assay.algorithms import rule_kernels as kernels
-from assay.algorithms.rule_growing import grow
+from assay.algorithms.compiled import kernel
 from assay.algorithms.rule_kernels import NO_TESTS, NOTHING, TOP
 from assay.core.kinds import infer_schema
-from assay.mining.rules.coding import Coded, Feature
+from assay.mining.rules.coding import Coded, features_of
+
+# Python cannot call the inner parts of kernels as they are.
+grow = kernel(rule_growing.grow.py_func)
+split = kernel(kernels.split.py_func)
 
 
 def problem(seed, rows, distinct):
     chance = np.random.default_rng(seed)
     frame = pl.DataFrame({"x": chance.integers(distinct, size=rows) * 1.0, "c": chance.choice(list("abcd"), rows)})
     frame = frame.with_columns(pl.when(pl.lit(chance.random(rows) > 0.2)).then(name) for name in frame.columns)
-    coded = Coded([Feature.of(column, frame[column.name]) for column in infer_schema(frame)], rows)
+    coded = Coded(features_of(frame, list(infer_schema(frame)), map), rows)
     return coded.examples(np.arange(rows), chance.random(rows) < 0.4, chance.random(rows) + 0.5)
 
 
@@ -52,7 +57,7 @@ def test_a_split_deals_a_third_of_each_class_of_the_uncovered_rows():
     covers, positive = np.repeat(np.int32([0, 1]), [90, 10]), np.repeat(np.uint8([1, 0]), [30, 70])
     held = np.zeros(100)
     for seed in range(600):
-        growing, pruning = kernels.split(covers, positive, seed * 2**40 + 1)
+        growing, pruning = split(covers, positive, seed * 2**40 + 1)
         assert sorted([*growing, *pruning]) == list(range(90))
         assert np.bincount(positive[pruning]).tolist() == [20, 10]
         held[pruning] += 1 / 600

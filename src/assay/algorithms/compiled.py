@@ -31,7 +31,7 @@ def kernel_with(**options: Any) -> Callable[[Function], Function]:
     """`kernel`, with more of Numba's options."""
 
     def compiled(function: Function) -> Function:
-        settings = {"nogil": True, "error_model": "numpy"} | options
+        settings = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True} | options
         try:  # Numba caches beside the source or, in a read-only install, in the user's cache folder.
             return cast(Function, numba.njit(cache=True, **settings)(function))
         except RuntimeError:  # Neither can be written.
@@ -43,3 +43,13 @@ def kernel_with(**options: Any) -> Callable[[Function], Function]:
 def kernel(function: Function) -> Function:
     """Compile on first call and cache on disk. A kernel releases the GIL, so threads run it in parallel."""
     return kernel_with()(function)
+
+
+def quick_kernel(function: Function) -> Function:
+    """A kernel that is called so often, for so little, that it had better keep the GIL."""
+    return kernel_with(nogil=False)(function)
+
+
+def inner(function: Function) -> Function:
+    """A part of kernels, which Python must never call. Without the glue for that, it compiles in half the time."""
+    return cast(Function, numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)(function))

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from assay.algorithms.compiled import kernel
+from assay.algorithms.compiled import inner
 from assay.algorithms.rule_kernels import MISSING, NOTHING, TOP, Array, Examples, narrowed, set_test
 
 _NO_GAIN = -0.5
@@ -17,7 +17,7 @@ _NEGATION = 0.6
 """What the gain of `!=` counts for. At full value it crowds out equalities, which predict better and read better."""
 
 
-@kernel
+@inner
 def grow(examples: Examples, rows: Array, start: Array, most: int, least: float) -> Array:
     """Add the test with the most FOIL gain to `start` until it covers no negative row, or has `most` tests.
 
@@ -38,7 +38,7 @@ def grow(examples: Examples, rows: Array, start: Array, most: int, least: float)
     return rule[:size].copy()
 
 
-@kernel
+@inner
 def _thinned(rows: Array, positive: Array) -> tuple[Array, Array]:
     """A sample of each class that is large, and how many rows a sampled one of each class stands for."""
     scales, hits = np.ones(2), 0
@@ -55,7 +55,7 @@ def _thinned(rows: Array, positive: Array) -> tuple[Array, Array]:
     return sample[:size], scales
 
 
-@kernel
+@inner
 def _gain(p: float, n: float, goal: Goal, best: float) -> float:
     """FOIL's gain (Quinlan, 1990) of keeping the weights `p` and `n`, or -1 if it surely does not beat `best`."""
     prior, least, most_negative = goal
@@ -66,7 +66,7 @@ def _gain(p: float, n: float, goal: Goal, best: float) -> float:
     return p * math.log(lift)
 
 
-@kernel
+@inner
 def _best_test(examples: Examples, rows: Array, scales: Array, histogram: Array, least: float, test: Array) -> bool:
     """Write the best test into `test`, and say whether there is one. Bins find the place, and single values the cut."""
     slots, starts, positive, weights = examples.slots, examples.starts, examples.positive, examples.weights
@@ -120,7 +120,7 @@ def _best_test(examples: Examples, rows: Array, scales: Array, histogram: Array,
     return False
 
 
-@kernel
+@inner
 def _sums(bins: Array) -> tuple[float, float]:
     p = n = 0.0
     for place in range(len(bins)):
@@ -128,7 +128,7 @@ def _sums(bins: Array) -> tuple[float, float]:
     return p, n
 
 
-@kernel
+@inner
 def _best_cut(
     bins: Array, p: float, n: float, all_p: float, all_n: float, goal: Goal, best: float
 ) -> tuple[float, int, int, bool]:
@@ -150,7 +150,7 @@ def _best_cut(
     return best, below, above, lower
 
 
-@kernel
+@inner
 def _exact_cut(
     examples: Examples,
     rows: Array,

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from assay.algorithms.compiled import kernel, kernel_with
+from assay.algorithms.compiled import inner, kernel, kernel_with, quick_kernel
 
 Array = NDArray[Any]
 MISSING, NOTHING, TOP = -1, -2, 2**31 - 1
@@ -54,7 +54,7 @@ def slots_of(ranks: Array, starts: Array, lowest: Array) -> Array:
     return slots
 
 
-@kernel_with(nogil=False)
+@quick_kernel
 def renumbered(ranks: Array, rows: Array, distinct: int) -> tuple[Array, Array]:
     """The ranks that some rows have, and each row's place among them."""
     places, own = np.zeros(distinct + 1, np.int32), np.empty(len(rows), np.int32)
@@ -76,7 +76,7 @@ def set_test(test: Array, feature: int, low: int, high: int, skip: int) -> None:
     test[0], test[1], test[2], test[3] = feature, low, high, skip
 
 
-@kernel
+@inner
 def split(covers: Array, positive: Array, seed: int) -> tuple[Array, Array]:
     """The rows that no rule covers, dealt at random, class by class: two thirds to grow on, a third to prune on."""
     size = hits = 0
@@ -121,7 +121,7 @@ def covered(ranks: Array, rule: Array) -> Array:
     return rows[:size].copy()
 
 
-@kernel
+@inner
 def narrowed(ranks: Array, rows: Array, test: Array) -> Array:
     """Those of `rows` that pass one test."""
     column, low, high, skip = ranks[test[0]], test[1], test[2], test[3]
@@ -132,7 +132,7 @@ def narrowed(ranks: Array, rows: Array, test: Array) -> Array:
     return kept[:size]
 
 
-@kernel
+@inner
 def tally(positive: Array, weights: Array, rows: Array, covers: Array) -> tuple[float, float]:
     """The positive and the negative weight among those of `rows` that no rule covers."""
     p = n = 0.0
@@ -142,29 +142,13 @@ def tally(positive: Array, weights: Array, rows: Array, covers: Array) -> tuple[
     return p, n
 
 
-@kernel
-def coverage(examples: Examples, rule: Array, covers: Array) -> tuple[Array, Array, float, float]:
-    """The rule, its rows, and their `tally`."""
-    rows = covered(examples.ranks, rule)
-    p, n = tally(examples.positive, examples.weights, rows, covers)
-    return rule, rows, p, n
-
-
-@kernel_with(nogil=False)
+@inner
 def count_in(covers: Array, rows: Array, change: int) -> None:
-    """It is too quick to be worth handing the GIL over."""
     for row in rows:
         covers[row] += change
 
 
-@kernel_with(nogil=False)
-def count_out(positive: Array, weights: Array, rows: Array, covers: Array) -> tuple[float, float]:
-    """Take away a rule with these rows, and give their `tally`."""
-    count_in(covers, rows, -1)
-    return tally(positive, weights, rows, covers)
-
-
-@kernel
+@inner
 def prefix_tallies(examples: Examples, rows: Array, rule: Array, covers: Array) -> Array:
     """The positive and negative weight of the uncovered `rows` that pass the first 1, 2, ... tests."""
     tallies = np.empty((len(rule), 2))
@@ -174,7 +158,7 @@ def prefix_tallies(examples: Examples, rows: Array, rule: Array, covers: Array) 
     return tallies
 
 
-@kernel
+@inner
 def _others(ranks: Array, rule: Array, test: int) -> Array:
     """The rows that pass every test but one."""
     others = rule.copy()
@@ -182,7 +166,7 @@ def _others(ranks: Array, rule: Array, test: int) -> Array:
     return covered(ranks, others)
 
 
-@kernel
+@inner
 def tuned(examples: Examples, rule: Array, covers: Array) -> Array:
     """The rule with each cut in turn moved to where it makes the fewest errors on the uncovered rows."""
     rule = rule.copy()
@@ -207,7 +191,7 @@ def tuned(examples: Examples, rule: Array, covers: Array) -> Array:
     return rule
 
 
-@kernel_with(nogil=False)
+@quick_kernel
 def loosest(ranks: Array, reaching: Array, rule: Array, test: int) -> tuple[int, int, bool]:
     """How far a cut can move, judged on the `reaching` rows that pass the rule's other tests.
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from itertools import combinations
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from assay.algorithms import ripper
 from assay.algorithms.oner import oner
 from assay.algorithms.rule_kernels import NO_TESTS, Array, covered
+from assay.algorithms.rule_sets import Limits
 from assay.core.errors import AssayError
 from assay.core.names import plain
 from assay.core.progress import task
@@ -38,13 +39,13 @@ class _Placed(NamedTuple):
     """By class."""
 
 
-def _effort(rows: float, options: RuleOptions) -> dict[str, Any]:
-    """RIPPER's settings. Starts and patience make up for unlucky splits, which votes average out by themselves."""
+def _effort(rows: float, options: RuleOptions) -> tuple[int, int, float]:
+    """RIPPER's starts, patience and strictness. The first two make up for unlucky splits, which votes average out."""
     if options.multiclass == "pairwise":
-        return {}
+        return 1, 1, 0.5
     if rows <= _FEW_ROWS:  # Here more rules mostly fit noise, and fresh starts cost little.
-        return {"starts": 4, "strictness": 0.6}
-    return {"starts": 1 if rows < _MANY_ROWS else 2, "patience": 3}
+        return 4, 1, 0.6
+    return 1 if rows < _MANY_ROWS else 2, 3, 0.5
 
 
 class Learner:
@@ -59,7 +60,6 @@ class Learner:
         self.regrets = np.maximum(costs - costs.diagonal()[:, None], 0)
         """How much more each prediction costs than the right one, by true class."""
         self.sizes = np.bincount(training.labels, training.weights)
-        self.effort = _effort(training.counts.sum(), options)
 
     def model(self) -> RuleModel:
         training = self.training
@@ -112,13 +112,10 @@ class Learner:
             return oner(training.coded.ranks_of(rows), training.coded.ordered, labels, weights, classes[-1])
         positive = labels == own
         least = (options.fewest_rows - 0.5) * weights[positive].sum() / training.counts[training.labels == own].sum()
-        search = ripper.Search(
-            options.most_conditions,
-            options.max_rules or math.inf,
-            least if options.fewest_rows > 1 else 0.0,
-            [self.seed, own, others[0]],
-            **self.effort,
-        )
+        starts, patience, strictness = _effort(training.counts.sum(), options)
+        most, least = float(options.max_rules or math.inf), float(least if options.fewest_rows > 1 else 0)
+        limits = Limits(options.most_conditions, most, least, strictness)
+        search = ripper.Search(limits, [self.seed, own, others[0]], starts, patience)
         found = _METHODS[options.method](training.coded.examples(rows, positive, weights), search)
         return [(tests, own) for tests in found]
 
