@@ -22,28 +22,36 @@ def loans(rows):
     return frame.with_columns(pl.Series("class", np.where(risk + chance.normal(size=rows) / 2 > 1.5, "bad", "good")))
 
 
-def compare(name, frame):
-    path = cached(f"evaluation-{name}-{frame.height}.arff", lambda path: assay.convert(frame, path))
+def jrip(path):
+    """The seconds of the folds alone and of the whole process, and the accuracy."""
     start = time.perf_counter()
     printed = java("weka.classifiers.rules.JRip", "-t", path, "-x", 10, "-v", "-o")
-    whole = Timing(time.perf_counter() - start)
-    folds = Timing(float(re.search(r"cross-validation: ([\d.]+) seconds", printed)[1]))
-    accuracy = float(re.search(r"Correctly Classified Instances\s+\d+\s+([\d.]+)", printed)[1]) / 100
+    whole = time.perf_counter() - start
+    folds = float(re.search(r"cross-validation: ([\d.]+) seconds", printed)[1])
+    return folds, whole, float(re.search(r"Correctly Classified Instances\s+\d+\s+([\d.]+)", printed)[1]) / 100
+
+
+def compare(name, frame):
+    path = cached(f"evaluation-{name}-{frame.height}.arff", lambda path: assay.convert(frame, path))
+    runs = [jrip(path)]
+    runs += [jrip(path) for _ in range(4 if runs[0][0] < 5 else 0)]
+    folds, whole, accuracy = np.median(runs, axis=0).tolist()
+    folds, whole = Timing(folds), Timing(whole)
 
     def evaluate():
-        return assay.evaluate(frame, target="class", model="ripper")
+        return assay.evaluate(frame, target="class", model="ripper", task="classes")
 
     job = f"10-fold RIPPER, {name}, {frame.height:,} × {frame.width - 1}"
     ours, note = time_call(evaluate), f"accuracy {evaluate().accuracy:.3f}, Weka {accuracy:.3f}"
-    alone = time_call(lambda: assay.evaluate(frame, target="class", model="ripper", recipe=[]))
-    note += f"; {folds.seconds / alone.seconds:.3g}× without the advisor"
     yield Comparison(job, ours, "Weka", folds, 10, note)
-    command = time_process(ASSAY, "evaluate", path, "--target", "class", "--model", "ripper", runs=1)
+    command = time_process(
+        ASSAY, "evaluate", path, "--target", "class", "--model", "ripper", "--task", "classes", runs=1
+    )
     yield Comparison(f"{job}, whole process", command, "Weka", whole)
 
 
 def run(scale):
     for rows in (5_000, 10_000):
         yield from compare("loans", loans(int(rows * scale)))
-    for name in ("phoneme", "banana", "mushroom"):
+    for name in ("phoneme", "banana", "mushroom", "marketing", "ring", "texture", "satimage", "optdigits"):
         yield from compare(name, keel_table(name))

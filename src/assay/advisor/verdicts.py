@@ -102,6 +102,8 @@ def may_be_values(labels: list[str]) -> bool:
 def _mixes_answers(labels: Iterable[str]) -> bool:
     """Only a mix of codings is worth a step, and single letters alone may be other codes."""
     words = {text.strip().lower() for text in labels} & ANSWERS.keys()
+    if len(words) < 2:
+        return False
     codings = [coding for coding in CODINGS if not words.isdisjoint(coding)]
     sure = any(len(word) > 1 and word.isalpha() for word in words) or all(words.issuperset(c) for c in codings)
     return len(codings) > 1 and sure

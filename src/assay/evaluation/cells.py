@@ -155,6 +155,7 @@ class _Bench:
         if (prepared := self._kept.get((number, goal))) is None:
             prepared = prepare_split(self.problem, split, goal, self.problem.steps)
             self._kept_bytes += prepared.train.estimated_size() + prepared.test.estimated_size()
+            self._kept_bytes += sum(feature.ranks.nbytes for feature in (prepared.ranked or {}).values())
             if self._kept_bytes < _MOST_KEPT_BYTES:
                 self._kept[number, goal] = prepared
         return prepared

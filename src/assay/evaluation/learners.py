@@ -83,10 +83,8 @@ def _by_rules(problem: Problem, model: Any, prepared: Prepared) -> Answers:
     # The truth takes the place of the row numbers, whose name no feature can have.
     target = problem.target.column.but(name=ROW, dtype=pl.Int64(), kind="nominal", levels=None)
     frame = prepared.train.with_columns(pl.Series(ROW, prepared.truth))
-    known = None
-    if (rows := prepared.source) is not None:
-        known = {name: feature.among(rows) for name, feature in problem.ranked.items()}
-    rules = learn(frame, Schema([*prepared.features, target]), RuleOptions(method=model), problem.table.seed, known)
+    schema = Schema([*prepared.features, target])
+    rules = learn(frame, schema, RuleOptions(method=model), problem.table.seed, prepared.ranked)
     chosen, chances = rules.scores(prepared.test)
     return chosen, chances
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from assay.advisor.draft import Draft
 from assay.advisor.propose import propose
 from assay.algorithms.metrics import Floats
-from assay.algorithms.splits import Indexes, Split
+from assay.algorithms.splits import Split
 from assay.core.errors import AssayError
 from assay.core.names import ROW, plain
 from assay.core.schema import Column, Schema
@@ -26,6 +26,9 @@ from assay.evaluation.problem import Problem
 from assay.evaluation.target import names_column
 from assay.recipe.fitted import Fitted
 from assay.recipe.recipe import Goal, Recipe
+
+if TYPE_CHECKING:
+    from assay.mining.rules.coding import Feature
 
 Unscale = Callable[[Floats], Floats]
 
@@ -44,9 +47,9 @@ class Prepared:
     unscale: Sequence[Unscale]
     """Applied in turn, they take a prediction back to the target's own units."""
     leaks: dict[str, str]
-    """What the advisor says of each column that gives the target away, but that it kept. See `_proposed`."""
-    source: Indexes | None
-    """If no step ran, the places of the training rows in the problem's table."""
+    """What the advisor says of each column that gives the target away, but that it kept."""
+    ranked: dict[str, Feature] | None
+    """The training side as rule learners take it, if the advisor has left it as it was."""
 
 
 def prepare_split(problem: Problem, split: Split, goal: Goal, steps: Sequence[Step] | None) -> Prepared:
@@ -54,7 +57,10 @@ def prepare_split(problem: Problem, split: Split, goal: Goal, steps: Sequence[St
     train, test = _sides(problem, split)
     name = problem.target.column.name
     unscale: list[Unscale] = []
-    draft = _proposed(problem, split, train, goal) if steps is None else Draft(train, None)
+    if steps is None and goal == "clean":
+        draft, ranked = _proposed_for_rules(problem, split, train)
+    else:
+        draft, ranked = propose(train, None, goal, suggest=False) if steps is None else Draft(train, None), None
     for step in steps or ():
         before = draft.table
         draft.add(step)
@@ -74,25 +80,21 @@ def prepare_split(problem: Problem, split: Split, goal: Goal, steps: Sequence[St
     if absent := [feature for feature in names if feature not in tested.columns]:
         raise AssayError(f'{listing(absent)} needs the target "{plain(name)}", which new rows lack. Remove its step.')
     leaks = {f.columns[0]: f.message for f in draft.findings if f.kind == "leak" and f.status != "applied"}
-    source = None if draft.fitted else split.train
-    return Prepared(
-        features, frame[[*names, ROW]], truth, tested[[*names, ROW]], ran, finishing, unscale, leaks, source
-    )
+    frame, tested = frame[[*names, ROW]], tested[[*names, ROW]]
+    return Prepared(features, frame, truth, tested, ran, finishing, unscale, leaks, ranked)
 
 
-def _proposed(problem: Problem, split: Split, train: LocalTable, goal: Goal) -> Draft:
+def _proposed_for_rules(problem: Problem, split: Split, train: LocalTable) -> tuple[Draft, dict[str, Feature] | None]:
     """The advisor's fit, without what cannot change a prediction.
 
     Warnings are taken from the first split. The step that matches new spellings is left out if training has them all.
     """
-    if goal == "model":
-        return propose(train, None, goal, suggest=False)
-    texts = [feature for feature in problem.ranked.values() if feature.values.dtype == pl.String]
-    rows = split.train
-    labels = {feature.name: feature.among(rows).values for feature in texts}
-    unseen = any(len(labels[feature.name]) < len(feature.values) for feature in texts)
-    first = split is problem.splitting.splits[0]
-    return propose(train, None, goal, suggest=False, remark=first, replayed=unseen, labels=labels)
+    rows, first = split.train, split is problem.splitting.splits[0]
+    ranked = {name: feature.among(rows) for name, feature in problem.ranked.items()}
+    labels = {name: feature.values for name, feature in ranked.items() if feature.values.dtype == pl.String}
+    unseen = any(len(values) < len(problem.ranked[name].values) for name, values in labels.items())
+    draft = propose(train, None, "clean", suggest=False, remark=first, replayed=unseen, labels=labels)
+    return draft, None if draft.fitted else ranked
 
 
 def _sides(problem: Problem, split: Split) -> tuple[LocalTable, LocalTable]:

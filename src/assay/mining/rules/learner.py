@@ -89,6 +89,8 @@ class Learner:
         return answers
 
     def _rows(self, classes: Sequence[int]) -> Array:
+        if len(classes) == len(self.sizes):
+            return np.arange(self.training.height)
         wanted = np.zeros(len(self.sizes), bool)
         wanted[list(classes)] = True
         return np.flatnonzero(wanted[self.training.labels])

@@ -51,16 +51,17 @@ class Training:
         return in_parallel(function, items) if self.height >= THREADED_ROWS else map(function, items)
 
     def _features(self, frame: pl.DataFrame, schema: Schema, known: Mapping[str, Feature] | None) -> Iterator[Feature]:
-        columns: list[Column] = []
+        columns, height = list[Column](), frame.height
+        gaps = {cells.name: cells.null_count() for cells in frame}
         for column in schema:
             if column.role == "id" or (column.role == "feature" and column.kind in WHY_UNUSED):
                 self.unused[column.name] = WHY_UNUSED.get(column.kind, "an id")
-            elif column.role == "feature" and frame[column.name].null_count() == frame.height:
+            elif column.role == "feature" and gaps[column.name] == height:
                 self.unused[column.name] = "empty"
             elif column.role == "feature":
                 columns.append(column)
         for feature in [known[c.name] for c in columns] if known else features_of(frame, columns, self.each):
-            present = frame.height - frame[feature.name].null_count()
+            present = height - gaps[feature.name]
             if not feature.ordered and present >= _ID_ROWS and len(feature.values) > _ID_SHARE * present:
                 self.unused[feature.name] = "different in nearly every row"
             else:
