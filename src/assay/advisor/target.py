@@ -45,7 +45,7 @@ def _advise_balance(draft: Draft, target: Column) -> None:
 
 
 def _advise_leaks(draft: Draft, target: Column, remove_copies: bool) -> None:
-    rows = draft.sample.gather_every(draft.sample.height // _LEAK_ROWS[1] + 1)
+    rows = draft.sample[pl.int_range(0, draft.sample.height, draft.sample.height // _LEAK_ROWS[1] + 1, eager=True)]
     if rows[target.name].count() < _LEAK_ROWS[0]:
         return
     features = [c.name for c in draft.table.schema.features if c.kind != "other" and c.dtype != pl.Null]
