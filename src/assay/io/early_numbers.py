@@ -19,6 +19,9 @@ from assay.io.values.casts import Cast
 from assay.io.values.conversion import wanted_types
 from assay.io.values.evidence import first_values, quick_casts
 
+_MOST_COLUMNS = 1_000
+"""In a wider table, a block has too few rows to repay the work on each of its columns."""
+
 
 @dataclass
 class EarlyNumbers:
@@ -31,6 +34,8 @@ class EarlyNumbers:
 
     @classmethod
     def after(cls, first: pl.DataFrame, splitter: Splitter, expected: Expected | None) -> "EarlyNumbers":
+        if first.width > _MOST_COLUMNS:
+            return cls(splitter, [], 0)
         casts = _number_casts(first, first.columns, expected)
         # Polars takes one missing marker for a column.
         numbers = {
@@ -51,8 +56,8 @@ class EarlyNumbers:
         return whole if plain else None
 
     def _lost_nothing(self, block: bytes, frame: pl.DataFrame) -> bool:
-        floats = [values for values in frame if values.dtype.is_float()]
-        if not all((values.abs() < EXACT).all() for values in floats):  # NaN is not below it either.
+        exact = frame.select((pl.col(pl.Float64).abs() < EXACT).all())  # NaN is not below it either.
+        if not all(found.item() for found in exact):
             return False
         starts = code_like_starts(block, self.splitter.dialect.delimiter)
         return not starts or starts == sum(found.item() for found in frame.select(_code_like(pl.col(self.codes))))
@@ -81,19 +86,16 @@ def settled(batches: list[Batch], expected: Expected | None) -> tuple[list[Batch
         return batches, {}
     texts = [batch.frame for batch in batches if not batch.as_text]
     types = {name: dtype for name, dtype in early[0].items() if dtype != pl.String}
-    names = [
-        name
-        for name, dtype in types.items()
-        if all(schema.get(name) == dtype for schema in early) and all(t.schema.get(name) == pl.String for t in texts)
-    ]
+    written = set.intersection(*(set(text.select(pl.col(pl.String)).columns) for text in texts))
+    names = [name for name in types if name in written and all(schema.get(name) == types[name] for schema in early)]
     casts = _number_casts(pl.concat([text.select(names) for text in texts]), names, expected)
     casts = {name: cast for name, cast in casts.items() if cast.form.dtype == types[name]}
     done, start = [], 0
     for batch in batches:
         if batch.as_text:
             back = [name for name, dtype in batch.frame.schema.items() if dtype != pl.String and name not in casts]
-            written = batch.as_text(list(map(batch.frame.get_column_index, back))) if back else ()
-            changed = [values.alias(name) for name, values in zip(back, written, strict=True)]
+            again = batch.as_text(list(map(batch.frame.get_column_index, back))) if back else ()
+            changed = [values.alias(name) for name, values in zip(back, again, strict=True)]
         else:
             changed = [cast.values.slice(start, batch.frame.height) for cast in casts.values()]
             start += batch.frame.height
