@@ -1,9 +1,16 @@
-"""What the bytes of a block of delimited text show before it is split. A block ends with a line feed."""
+"""What the bytes of a block of delimited text show before it is split. A block ends with a line feed.
+
+NumPy is imported on first use, since a short file without quotes or gaps is read sooner than that.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-import numpy as np
-from numpy.typing import NDArray
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 _SLICE = 1 << 19
 """So many bytes are tested at a time, which keeps the passes over them in the processor's cache."""
@@ -12,6 +19,8 @@ _LINE_FEED, _RETURN = b"\n\r"
 
 def occurrences(block: bytes, character: str) -> int:
     """Like `bytes.count`, but several times quicker, and other threads can run."""
+    import numpy as np
+
     return sum(int(np.count_nonzero(codes[2:-2] == ord(character))) for codes in _slices(block))
 
 
@@ -21,6 +30,8 @@ def quotes_are_regular(block: bytes, mark: str, quote: str) -> bool:
     >>> quotes_are_regular(b'"a ""b"", c",d\n', ",", '"'), quotes_are_regular(b'5",6"\n', ",", '"')
     (True, False)
     """
+    import numpy as np
+
     inside, has_returns = 0, b"\r" in block
     for codes in _slices(block):
         quotes = codes == ord(quote)
@@ -38,6 +49,8 @@ def code_like_starts(block: bytes, mark: str) -> int:
     >>> code_like_starts(b'007,+1,-05, 01,"02"\n0,0.5,2020-01-01 08:30,1e+05\n', ",")
     5
     """
+    import numpy as np
+
     found, has_plus = 0, b"+" in block
     for codes in _slices(block):
         digits, leads = codes - ord("0"), codes <= ord("-")  # So are white space, line feeds and quotes.
@@ -56,6 +69,8 @@ def code_like_starts(block: bytes, mark: str) -> int:
 
 def _slices(block: bytes) -> Iterator[NDArray[np.uint8]]:
     """Each has two more bytes at either end: those of its neighbours, or line feeds."""
+    import numpy as np
+
     codes = np.frombuffer(block, np.uint8)
     for start in range(0, len(codes), _SLICE):
         end = min(start + _SLICE, len(codes))
