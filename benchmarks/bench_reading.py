@@ -17,13 +17,42 @@ def table(rows):
     return pl.DataFrame(columns).with_columns(pl.when(pl.col("n0") > 100).then(pl.col("x0", "s4")))
 
 
+def decimals(rows):
+    """Ten columns at full precision."""
+    return pl.DataFrame(np.random.default_rng(1).normal(size=(rows // 2, 10)))
+
+
+def sales(rows):
+    """Mostly text, with a column of days that Polars leaves as text."""
+    chance = np.random.default_rng(2)
+    words = pl.Series(["late", "broken", "fine", "returned", "gift", "urgent", "café"])
+    return pl.select(
+        id=pl.int_range(rows),
+        day=pl.Series(chance.integers(18_000, 20_000, rows)).cast(pl.Date),
+        amount=chance.lognormal(3, 1, rows).round(2),
+        city=pl.Series(["New York", "Los Angeles", "San Francisco Bay"]).gather(chance.integers(0, 3, rows)),
+        mail=pl.Series(chance.integers(0, 10**7, rows)).cast(pl.String) + "@example.org",
+        note=pl.concat_str([words.gather(chance.integers(0, len(words), rows)) for _ in range(6)], separator=" "),
+    )
+
+
+def compare(name, path):
+    ours, peer = time_call(lambda: read(path)), time_call(lambda: pl.read_csv(path))
+    dated = time_call(lambda: pl.read_csv(path, try_parse_dates=True))
+    note = f"{dated.seconds / ours.seconds:.2g}× if Polars parses dates too"
+    return Comparison(f"Read clean CSV, {name}, {path.stat().st_size / 1e6:.0f} MB", ours, "Polars", peer, 1 / 2, note)
+
+
 def run(scale):
     rows = int(2_000_000 * scale)
-    clean = cached(f"reading-{rows}.csv", lambda path: table(rows).write_csv(path))
-    quoted = cached(f"reading-quoted-{rows}.csv", lambda path: table(rows).write_csv(path, quote_style="non_numeric"))
-    for job, path, target in [("clean CSV", clean, 1 / 2), ("CSV with quoted labels", quoted, None)]:
-        ours, peer = time_call(lambda path=path: read(path)), time_call(lambda path=path: pl.read_csv(path))
-        yield Comparison(f"Read {job}, {path.stat().st_size / 1e6:.0f} MB", ours, "Polars", peer, target)
+    files = {
+        "mixed": lambda path: table(rows).write_csv(path),
+        "quoted": lambda path: table(rows).write_csv(path, quote_style="non_numeric"),
+        "decimals": lambda path: decimals(rows).write_csv(path),
+        "sales": lambda path: sales(rows).write_csv(path),
+    }
+    for name, make in files.items():
+        yield compare(name, cached(f"reading-{name}-{rows}.csv", make))
 
     some = table(rows // 10)
     lines = cached(f"reading-{rows // 10}.jsonl", some.write_ndjson)
