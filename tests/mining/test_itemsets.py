@@ -4,6 +4,8 @@ from collections import Counter
 from itertools import combinations
 from math import comb, inf
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import assay
@@ -196,6 +198,11 @@ def test_many_baskets_and_many_parts_equal_brute_force(seed, either_search, monk
         ([["a", None], [], ["b", float("nan")]], ["a", "b"]),
         ([["a"], ["b"], [7]], ["7", "a", "b"]),
         ([[], {"a"}, ("b", None)], ["a", "b"]),
+        ([[1, True], [0, False]], ["0", "1", "False", "True"]),
+        ([pd.Series([1, 2], index=[5, 6]), pd.Series([3], index=[7])], [1, 2, 3]),
+        ([pd.Series(["a", "b"], index=[5, 6]), pd.Series(["c"], index=[7])], ["a", "b", "c"]),
+        ([["a", pd.NA], ["b"]], ["a", "b"]),
+        ([np.array(["2020-01-02"], "M8[D]")], ["2020-01-02"]),
     ],
 )
 def test_items_of_mixed_kinds_keep_their_values(baskets, items, monkeypatch):
