@@ -63,6 +63,17 @@ def test_a_spelling_that_only_a_test_row_has_is_matched():
     assert assay.evaluate(frame, target="y", model="ripper", folds=4).accuracy == 1
 
 
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("model", ["oner", "tree"])
+@pytest.mark.parametrize("exceptions", [None, 0, 1, 2])
+def test_a_leak_is_reported_only_if_every_split_shows_it(model, exceptions):
+    """In one group, x is wrong for some rows. It tells the target only in the split that tests that group."""
+    rows = [(n % 3, n % 7, 5 * (n % 2 != (n % 3 == exceptions and n < 60)), "ab"[n % 2]) for n in range(120)]
+    frame = pl.DataFrame(rows, ["g", "z", "x", "y"], orient="row").with_columns(pl.col("x") + pl.col("z") / 10)
+    found = assay.evaluate(frame, target="y", model=model, group="g", folds=3)
+    assert any("leaks the answer" in text for text in found.trial.warnings) == (exceptions is None)
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_the_ranks_of_some_rows_follow_from_those_of_all(seed):
     chance = np.random.default_rng(seed)

@@ -79,21 +79,26 @@ def prepare_split(problem: Problem, split: Split, goal: Goal, steps: Sequence[St
     names = [column.name for column in features]
     if absent := [feature for feature in names if feature not in tested.columns]:
         raise AssayError(f'{listing(absent)} needs the target "{plain(name)}", which new rows lack. Remove its step.')
-    leaks = {f.columns[0]: f.message for f in draft.findings if f.kind == "leak" and f.status != "applied"}
     frame, tested = frame[[*names, ROW]], tested[[*names, ROW]]
-    return Prepared(features, frame, truth, tested, ran, finishing, unscale, leaks, ranked)
+    return Prepared(features, frame, truth, tested, ran, finishing, unscale, _leaks(draft), ranked)
+
+
+def _leaks(draft: Draft) -> dict[str, str]:
+    return {f.columns[0]: f.message for f in draft.findings if f.kind == "leak" and f.status != "applied"}
 
 
 def _proposed_for_rules(problem: Problem, split: Split, train: LocalTable) -> tuple[Draft, dict[str, Feature] | None]:
-    """The advisor's fit, without what cannot change a prediction.
+    """The advisor's fit, without what can change neither a prediction nor a warning.
 
-    Warnings are taken from the first split. The step that matches new spellings is left out if training has them all.
+    The step that matches new spellings is left out if training has them all.
     """
-    rows, first = split.train, split is problem.splitting.splits[0]
+    rows, remark = split.train, not problem.cleared.is_set()
     ranked = {name: feature.among(rows) for name, feature in problem.ranked.items()}
     labels = {name: feature.values for name, feature in ranked.items() if feature.values.dtype == pl.String}
     unseen = any(len(values) < len(problem.ranked[name].values) for name, values in labels.items())
-    draft = propose(train, None, "clean", suggest=False, remark=first, replayed=unseen, labels=labels)
+    draft = propose(train, None, "clean", suggest=False, remark=remark, replayed=unseen, labels=labels)
+    if not _leaks(draft):
+        problem.cleared.set()
     return draft, None if draft.fitted else ranked
 
 

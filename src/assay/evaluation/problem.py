@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from threading import Event
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -38,6 +39,8 @@ class Problem:
     reading: Reading
     notes: list[str]
     warnings: list[str]
+    cleared: Event = field(default_factory=Event, init=False, compare=False)
+    """Set once the advisor has found no leak in a split. A warning needs all splits, so the others need not look."""
 
     @classmethod
     def of(

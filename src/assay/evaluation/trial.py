@@ -148,7 +148,8 @@ class Trial:
     def warnings(self) -> list[str]:
         bare = sum(run.featureless for run in self.tested) * (self.model != "majority")
         told = [f"No feature was left in {count(bare, 'split')}, so the trivial answer was given."] * bool(bare)
-        return [*self.problem.warnings, *self.runs[0].leaks.values(), *told]
+        leaks = [text for name, text in self.runs[0].leaks.items() if all(name in run.leaks for run in self.runs)]
+        return [*self.problem.warnings, *leaks, *told]
 
     def _scored(self, parts: Sequence[Predicted]) -> Scores:
         scorer, tested = self.problem.scorer, len(self.problem.splitting.splits)
