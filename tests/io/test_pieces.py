@@ -5,13 +5,12 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from piecewise import check
 from polars.testing import assert_frame_equal
 
 import assay
-from assay.io import ReadOptions, batches
-from assay.io.batch import joined
-from assay.io.pieces import Cutter, mended
-from assay.io.reading import counted_on
+from assay.io import ReadOptions
+from assay.io.pieces import Cutter
 
 ROWS = [f"{n},name {n},{n % 7}" for n in range(1, 401)]
 HEAD = "id,name,amount"
@@ -32,30 +31,6 @@ FILES = {
     "a late accent": with_rows({390: "391,Müller à Genève,1"}),
     "accents": with_rows({n: f"{n},Müller à Genève,1" for n in range(0, 400, 40)}),
 }
-
-
-def in_pieces(path, size):
-    cutter = Cutter(ReadOptions(), None, size)
-    pieces, before = cutter.pieces(path), None
-    assert len(pieces) > 2
-    while pieces != before:
-        pieces, before = mended(pieces, {piece: cutter.read(piece).ending for piece in pieces}), pieces
-    found, line, rows = [], 1, 0
-    for piece in pieces:
-        (batch,), ending = cutter.read(piece, line)
-        found.append(counted_on(batch, rows))
-        line, rows = line + (ending.lines if ending else 0), rows + batch.rows_read
-    return joined(found)
-
-
-def check(path, size):
-    whole, parts = joined(list(batches(path))), in_pieces(path, size)
-    assert_frame_equal(parts.frame, whole.frame)
-    assert_frame_equal(parts.malformed, whole.malformed)
-    assert parts.row_numbers.to_list() == whole.row_numbers.to_list()
-    assert parts.line_numbers.to_list() == whole.line_numbers.to_list()
-    assert (parts.skipped, parts.empty_rows, parts.format) == (whole.skipped, whole.empty_rows, whole.format)
-    assert (set(parts.layout), set(parts.notes)) == (set(whole.layout), set(whole.notes))
 
 
 @pytest.mark.parametrize(("encoding", "line_end", "size"), [("utf-8-sig", "\n", 1_100), ("cp1252", "\r\n", 1_700)])

@@ -1,24 +1,20 @@
 """Sorts the rows under a header into data, empty rows, malformed rows, and lines that are not part of the table."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import pairwise
+from functools import partial
 
 import polars as pl
 
-from assay.core.errors import AssayError
 from assay.core.wording import count, listing, show
 from assay.io.batch import NO_MALFORMED, Batch, column_names
 from assay.io.cell_text import text_of
 from assay.io.footer import MOST_FOOTER_ROWS, Above, doubt, footer_start, may_be_footer
-from assay.io.headers import starts_another
 from assay.io.layout import Layout
 from assay.io.loaded import MALFORMED
-from assay.io.shapes import Record, Sample
-from assay.io.subtotals import find_subtotals
+from assay.io.second_table import SecondTable
+from assay.io.shapes import Record
 
-_MOST_GAPS = 30
-"""With more empty rows than this in a block, they are spacing and do not part tables."""
 _KEPT_CELLS = 2_000_000
 """So much of the data is remembered, to check a total against."""
 
@@ -49,40 +45,52 @@ class Body:
     def __init__(self, layout: Layout, delimiter: str = ",") -> None:
         self._layout, self._delimiter = layout, delimiter
         self.names, self._notes = column_names(layout.names)
-        self._subtotals = find_subtotals(layout.sample, len(self.names))
+        self._total, self._second = layout.total, SecondTable(layout.sample, layout.names)
         self._waiting: Rows | None = None
         self._kept: list[pl.DataFrame] = []
-        self._complete, self._first, self._count = True, True, 0
+        self._complete, self._first, self._numbered, self._count = True, True, True, 0
 
-    def follow(self, earlier: Iterable[pl.DataFrame]) -> None:
-        """Start in the middle of a file. Of the `earlier` data, only what a total is checked against is asked for."""
-        self._first = False
+    def follow(self, earlier: Iterable[pl.DataFrame], *, numbered: bool) -> None:
+        """Start in the middle of a file. Of the `earlier` data, only what a total is checked against is asked for.
+
+        Until the rows are `numbered` with their lines in the file, they may start inside a quote: nothing is refused.
+        """
+        self._first, self._total, self._numbered = False, None, numbered
         for frame in earlier:
             self._remember(frame)
             if not self._complete:
                 break
 
+    @property
+    def waits_from(self) -> int | None:
+        """The line of the first row that was given, but not yet taken."""
+        return self._waiting.lines[0] if self._waiting is not None and len(self._waiting.lines) else None
+
     def is_all_data(self, rows: Rows) -> bool:
         """Whether these rows can be taken next with no look at how they were written."""
-        if self._subtotals or (self._waiting is not None and self._waiting.frame.height):
+        if self._layout.subtotals or self.waits_from is not None:
             return False
         empty = self._empty(rows)
         return not (empty.any() or self._tail(rows, empty) or self._repeated_headers(rows))
 
     def take(self, rows: Rows, *, last: bool, cut: bool = False) -> Batch:
-        """If `cut`, these are the last rows to be taken here, but the file goes on."""
+        """If `cut`, these are the last rows to be taken here, but the file goes on, and some may be left waiting."""
         if self._waiting is not None and self._waiting.frame.height:
             frame, lines = pl.concat([self._waiting.frame, rows.frame]), pl.concat([self._waiting.lines, rows.lines])
             rows = Rows(frame, lines, self._waiting.ragged | rows.ragged)
         empty = self._empty(rows)
         tail = {} if cut else self._tail(rows, empty)
-        if not last:
+        if cut or not last:
             end = min(tail, default=len(empty))
-            end -= bool(end and empty[end - 1])
+            end -= bool(end and empty[end - 1] and not cut)
+            end = self._second.undecided(empty[:end], partial(self._record, rows))
             self._waiting, rows, empty = rows.part(end, len(empty)), rows.part(0, end), empty[:end]
         skipped, malformed = self._repeated_headers(rows), dict[int, tuple[Record, str]]()
         notes = [f"Skipped the repeated header on line {listing(skipped)}."] if skipped else []
-        if self._subtotals and (places := self._subtotals.among(rows.frame).arg_true().to_list()):
+        if self._total is not None and (rows.lines == self._total.line).any():
+            skipped[self._total.line], self._total = self._total.text, None
+        forms = self._layout.subtotals
+        if places := [place for form in forms for place in form.among(rows.frame).arg_true()]:
             skipped |= {rows.lines[place]: self._record(rows, place).text for place in places}
             notes.append("Skipped the subtotals inside the table.")
         tail = {position: row for position, row in tail.items() if row.line not in skipped}
@@ -99,7 +107,8 @@ class Body:
                     skipped[line] = record.text
                 elif reason := self._fault(record):
                     malformed[line] = record, reason
-        self._check_single(rows, empty, skipped, malformed)
+        if self._numbered:
+            self._second.check(rows.frame, empty, partial(self._record, rows), skipped, malformed)
         batch = self._batch(rows, empty, skipped, malformed)
         batch.notes += notes
         if any(
@@ -109,22 +118,6 @@ class Body:
         ):
             batch.notes.append("Short rows whose values fit their columns were padded with missing values.")
         return batch
-
-    def _check_single(self, rows: Rows, empty: pl.Series, skipped: Collection[int], malformed: Collection[int]) -> None:
-        """Refuse a second table below the first, whose rows would be taken for more of the first one's."""
-        gaps = empty.arg_true().to_list() if 0 < empty.sum() <= _MOST_GAPS else []
-        for gap in (gap for gap in gaps if gap > 1 and not empty[gap - 1]):
-            before = [self._record(rows, place) for place in range(max(0, gap - 20), gap)]
-            after = [self._record(rows, place) for place in range(gap + 1, min(gap + 6, len(empty)))]
-            for row, following in pairwise(record for record in after if record.filled):
-                kept = not (row.line in skipped or following.line in skipped or following.line in malformed)
-                if kept and starts_another(row, Sample(before), following, len(self.names)):
-                    raise AssayError(
-                        f"line {row.line} starts a second table ({listing(row.filled.values())}). Save each table "
-                        f"in a file or sheet of its own, or read this one with --header-row {row.line}."
-                    )
-                if len(row.filled) > 1:  # Only a title may stand between the gap and the header.
-                    break
 
     def _empty(self, rows: Rows) -> pl.Series:
         frame = rows.frame

@@ -25,9 +25,13 @@ from assay.io.shapes import Record
 from assay.io.sniffing import find_dialect, given_delimiter
 from assay.io.sources import Stream
 from assay.io.splitting import Splitter, Whole
+from assay.io.subtotals import may_hold_totals
+from assay.io.totals import starts_like_total, with_totals
 
 _BLOCK_BYTES = 16 << 20
 _HEAD_BYTES = 1 << 17
+_TOTALS_BYTES = 4 << 20
+"""So much of the data is searched for subtotals, and added up to check a total on top of it."""
 _FEW_LINES = 12
 """The head has at least so many lines, however long they are."""
 _SEP_LINE = re.compile(r'(?i)"?sep=(.)"?[,;\t]*\r?\n')
@@ -42,13 +46,21 @@ class Opening(NamedTuple):
     line: int
     """The data starts at this byte of the text, on this line."""
     text: bytes
+    ahead: list[bytes]
+    """The blocks after `text` that have been looked at."""
 
     @classmethod
     def of(cls, blocks: Iterator[bytes], stream: Stream, options: ReadOptions, expected: Expected | None) -> "Opening":
         first = _first_block(blocks, stream, options)
         dialect, layout, fields, offset, line = _top(_head(first, options), stream.suffix, options, expected)
         stream.layout.append(dialect.phrase)
-        return cls(Splitter(dialect, column_names(layout.names)[0], fields), layout, offset, line, first)
+        splitter = Splitter(dialect, column_names(layout.names)[0], fields)
+        ahead, complete = _ahead(blocks, stream, offset + _TOTALS_BYTES - len(first), starts_like_total(layout))
+        text = b"".join([first, *ahead])
+        text = text[offset : text.rfind(b"\n", 0, offset + _TOTALS_BYTES) + 1]
+        if len(layout.names) > 1 and may_hold_totals(pl.Series([text]).cast(pl.String)):
+            layout = with_totals(layout, splitter.split(text, line, last=complete)[0], complete=complete)
+        return cls(splitter, layout, offset, line, first, ahead)
 
     def body(self) -> Body:
         return Body(self.layout, self.delimiter or ",")
@@ -85,14 +97,14 @@ class _Reader:
 
 def read_delimited(stream: Stream, options: ReadOptions, expected: Expected | None, size: int) -> Iterator[Batch]:
     blocks = text_blocks(stream, options.encoding, min(size, _BLOCK_BYTES), expected)
-    splitter, _, offset, line, first = opening = Opening.of(blocks, stream, options, expected)
-    reader = _Reader(opening, opening.body(), line)
+    splitter, layout, offset, line, first, ahead = opening = Opening.of(blocks, stream, options, expected)
+    reader, blocks = _Reader(opening, opening.body(), line), chain(ahead, blocks)
     with task(f"Reading {stream.name}", stream.path.stat().st_size if stream.path else None) as advance:
         # Where all rows of a long text are wanted, the next blocks are split while this one is checked.
         if size >= WHOLE and len(first) > _BLOCK_BYTES * 0.9:
             cut = first.find(b"\n", offset + _BLOCK_BYTES // 16) + 1 or len(first)
             yield (top := reader.take(first[offset:cut], splitter.whole(first[offset:cut])))
-            early = EarlyNumbers.after(top.frame, splitter, expected)
+            early = EarlyNumbers.after(top.frame, splitter, layout.headers, expected)
             tried = running_ahead(lambda b: (b, early.whole(b) or splitter.whole(b)), chain([first[cut:]], blocks))
         else:
             tried = ((block, splitter.whole(block)) for block in chain([first[offset:]], blocks))
@@ -111,6 +123,17 @@ def _first_block(blocks: Iterator[bytes], stream: Stream, options: ReadOptions) 
         if lines > before + _FEW_LINES and (length >= _HEAD_BYTES or stream.is_waiting()):
             break
     return b"".join(parts)
+
+
+def _ahead(blocks: Iterator[bytes], stream: Stream, length: int, wait: bool) -> tuple[list[bytes], bool]:
+    """Blocks of more than this length, and whether the text ended first. Only with `wait` is a slow pipe waited for."""
+    found = list[bytes]()
+    while length >= 0 and (wait or not stream.is_waiting()):
+        if (block := next(blocks, None)) is None:
+            return found, True
+        found.append(block)
+        length -= len(block)
+    return found, False
 
 
 def _head(block: bytes, options: ReadOptions) -> str:

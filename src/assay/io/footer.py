@@ -115,7 +115,7 @@ def _is_total(row: Record, data: Sample, above: Above) -> bool:
         return False
     if data.shapes.get(position) == "figure":
         return True
-    return (gaps or not above.complete) and any(_exceeds(cell, above, index) for index, cell in figures.items())
+    return (gaps or not above.complete) and any(exceeds(cell, above, index) for index, cell in figures.items())
 
 
 def _readings(cell: str, above: Above, index: int) -> list[tuple[float, pl.Series]]:
@@ -142,10 +142,10 @@ def _is_mean(cell: str, above: Above, index: int) -> bool:
     )
 
 
-def _exceeds(cell: str, above: Above, index: int) -> bool:
+def exceeds(cell: str, above: Above, index: int, least: int = 0) -> bool:
     """Whether the cell is as large as a total has to be."""
     return any(
-        own > 0 and own >= (0.9 if above.complete else 1) * float(column.abs().sum())
+        own > 0 and (column != 0).sum() >= least and own >= (0.9 if above.complete else 1) * float(column.abs().sum())
         for own, column in _readings(cell, above, index)[:1]
     )
 

@@ -7,10 +7,11 @@ from itertools import pairwise
 from assay.io.loaded import Expected
 from assay.io.shapes import Record, Sample, shape_of
 
-_USUAL_NAME = re.compile(
-    r"(?i)(?:.*[ _])?(?:id|name|date|time|year|month|country|region|state|city|code|type|category|label|item|product"
+_BARE_NAME = re.compile(
+    r"(?i:id|name|date|time|year|month|country|region|state|city|code|type|category|label|item|product"
     r"|description|email|status|value|key|group|sample|variable)"
 )
+_USUAL_NAME = re.compile(rf"(?:.*[ _])?{_BARE_NAME.pattern}")
 _ADDRESS = re.compile(r"\S+@\S+\.\w+|https?://\S+")
 _PLAIN = re.compile(r"-?\d+(?:\.\d+)?")
 PERIOD = re.compile(r"(?:1[89]|2[01])\d\d(?:[-/]\d\d(?:\d\d)?)?")
@@ -94,13 +95,18 @@ def are_labels(figures: dict[int, str], row: Record, below: Sample) -> bool:
     )
 
 
-def starts_another(row: Record, above: Sample, following: Record, width: int) -> bool:
+def starts_another(row: Record, above: Sample, following: Record, names: Sequence[str]) -> bool:
     """Whether a row after a gap is the header of a second table: new words where figures stand before and after it."""
     cells, words = list(row.filled.values()), above.over_figures(row, "word")
     if len(set(cells)) < max(2, len(cells)) or any(shape_of(cell) != "word" for cell in cells):
         return False
-    over_figures = any(shape_of(following.filled.get(index, "")) == "figure" for index in row.filled)
-    return over_figures and len(words) >= (2 if row.extent == width else 1)
+    known = {cell for index, cell in row.filled.items() if cell in above.levels.get(index, ())}
+    if known.issuperset(words) or not any(
+        shape_of(following.filled.get(index, "")) == "figure" for index in row.filled
+    ):
+        return False
+    named = any(cell in names or _BARE_NAME.fullmatch(cell) for cell in cells if cell not in words)
+    return len(words) > 1 or (not known and (named or row.extent != len(names)))
 
 
 def names_of(headers: list[Record], width: int) -> list[str]:
@@ -142,6 +148,13 @@ def units_of(row: Record, below: Sample) -> dict[int, str]:
         return {}
     units = {index: cell.strip("[]()") for index, cell in row.filled.items() if _UNIT.fullmatch(cell) and cell != "N/A"}
     return {index: unit for index, unit in units.items() if below.shapes.get(index) == "figure" and unit.strip("-")}
+
+
+def has_no_units(row: Record, below: Sample) -> bool:
+    """Whether it is a row of units with none to give: dashes over figures, and a gap where data has none."""
+    dashes = all(cell == "-" and below.shapes.get(index) == "figure" for index, cell in row.filled.items())
+    always = (index for index, cells in below.columns.items() if len(cells) == len(below.records))
+    return dashes and any(index not in row.filled for index in always)
 
 
 def describes(row: Record, below: Sample) -> bool:

@@ -12,6 +12,7 @@ from assay.io.headers import (
     PERIOD,
     are_labels,
     describes,
+    has_no_units,
     has_row_names,
     is_header,
     names_of,
@@ -22,7 +23,7 @@ from assay.io.headers import (
 from assay.io.limits import check_width
 from assay.io.loaded import Expected, ReadOptions
 from assay.io.shapes import Record, Sample, shape_of
-from assay.io.subtotals import is_leading_total
+from assay.io.subtotals import Subtotals
 
 HEAD_ROWS = 300
 """How many rows that hold something are looked at."""
@@ -43,6 +44,11 @@ class Layout:
     skipped: list[Record] = field(default_factory=list)
     units: dict[int, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    first: Record | None = None
+    """The first row under the header."""
+    total: Record | None = None
+    """That row, if it sums all the others. This and `subtotals` are found later, from more rows."""
+    subtotals: tuple[Subtotals, ...] = ()
 
     @property
     def phrase(self) -> str:
@@ -66,12 +72,10 @@ def find_layout(records: Sequence[Record], options: ReadOptions, expected: Expec
             notes.append(f"Line {row.line} gives the units of the columns.")
         elif describes(row, sample) or any(later.first.startswith(_QUALTRICS) for later in rows[end : end + 2]):
             notes.append(f"Line {row.line} describes the columns, and was skipped.")
-        elif len(rows) < HEAD_ROWS and is_leading_total(row, rows[end + 1 :]):
-            notes.append(f"Line {row.line} is the total of the rows below it, and was skipped.")
         elif len(headers) == 2 and not below and _names_the_index(row, headers):
             lower = [row.filled.get(index, cell) for index, cell in enumerate(headers[1].cells)]
             headers = [headers[0], replace(headers[1], cells=lower)]
-        elif not row.is_rule:
+        elif not (row.is_rule or has_no_units(row, sample)):
             break
         below, end = [*below, row], end + 1
     if above:
@@ -83,7 +87,8 @@ def find_layout(records: Sequence[Record], options: ReadOptions, expected: Expec
     width = _width(headers, rows[end:])
     full = [r for r in rows[end:] if r.extent <= width <= len(r.cells) and all(r.filled != h.filled for h in headers)]
     whole = Sample(full[: _sample_size(width, 200)])
-    return Layout(names_of(headers, width), last, whole, headers, [*above, *below], units, notes)
+    first = rows[end] if headers and end < len(rows) else None
+    return Layout(names_of(headers, width), last, whole, headers, [*above, *below], units, notes, first)
 
 
 def _names_the_index(row: Record, headers: list[Record]) -> bool:

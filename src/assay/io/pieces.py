@@ -52,7 +52,7 @@ class Ending:
     """What reading a piece of text showed about the next one."""
 
     end: int
-    """Where its last whole row ends."""
+    """Where the last row ends that it could judge without the next piece."""
     lines: int
     rows: int
     encoding: str | None
@@ -166,7 +166,7 @@ class Cutter:
         body = (opening := self._opening_of(piece)).body()
         text, first, last = b"".join(blocks), line, piece.end == piece.size
         if piece.start:
-            body.follow(self._before(piece) if last else ())
+            body.follow(self._before(piece) if last else (), numbered=line > 1)
         else:
             text, first = text[opening.offset :], opening.line
         rows, rest, following = opening.splitter.split(text, first, last=last)
@@ -174,9 +174,10 @@ class Cutter:
             raise AssayError(f"a quote is not closed within the limit of {MOST_ROW_BYTES >> 20} MB.")
         batch, end = body.take(rows, last=True, cut=not last), len(raw)
         batch.delimiter, batch.layout = opening.delimiter, [opening.splitter.dialect.phrase, *batch.layout]
-        for _ in range(rest.count(b"\n")):
+        waiting = 0 if last or body.waits_from is None else following - body.waits_from
+        for _ in range(rest.count(b"\n") + waiting):
             end = raw.rfind(b"\n", 0, end - 1) + 1
-        return batch, Ending(piece.start + end, following - line, batch.frame.height, encoding)
+        return batch, Ending(piece.start + end, following - waiting - line, batch.frame.height, encoding)
 
     def _before(self, piece: Piece) -> Iterator[pl.DataFrame]:
         """The data from the top of the file down to a piece."""

@@ -10,7 +10,7 @@ Shape = Literal["missing", "figure", "word"]
 """A figure is a number, an amount, a date or a time."""
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
-_FIGURE = re.compile(
+FIGURE = re.compile(
     r"(?i)[-+−(<>~]?[$€£¥₹]? ?[-+]?[.,]?\d[\d.,'’ \xa0\u202f:/+-]*(?:e[-+]?\d+|[kmb%$€£]|[ap]m)?[)+]?"
     r"|[-+]?inf(?:inity)?"
     rf"|\d{{4}}-\d\d-\d\dT[\d:.,+Z-]+|(?:\d\d?(?:st|nd|rd|th)?[ -])?{_MONTH}[ -]\d[\d ,:-]*"
@@ -56,7 +56,7 @@ class Record:
 
 @lru_cache(maxsize=4096)
 def _short_shape(cell: str) -> Shape:
-    return "missing" if _MISSING.fullmatch(cell) else "figure" if _FIGURE.fullmatch(cell) else "word"
+    return "missing" if _MISSING.fullmatch(cell) else "figure" if FIGURE.fullmatch(cell) else "word"
 
 
 def shape_of(cell: str) -> Shape:

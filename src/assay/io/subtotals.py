@@ -1,17 +1,21 @@
-"""Tells the subtotals inside a report from its data. The first rows must prove their form by adding up."""
+"""Tells the totals inside and on top of a report from its data. They must prove themselves by adding up."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
-from assay.io.footer import SUM, Above, adds_up
-from assay.io.shapes import Record, Sample, shape_of
+from assay.io.cell_text import text_of
+from assay.io.footer import SUM, Above, adds_up, exceeds
+from assay.io.shapes import Record, shape_of
 
 _LABEL = rf"(?i)^\s*(?:(?:{SUM})(?:[\s:(].*)?|.*\s(?:{SUM}|ergebnis):?)\s*$"
 _ONLY_SUBTOTAL = r"(?i)^\s*(?:.*\s)?sub-?\s?totals?\b"
-_HINT = re.compile(rf"(?i){SUM}|ergebnis")
+_PLAIN_LABEL = re.compile(rf"(?i)(?:{SUM}):?")
+_USUAL_ROWS = 200
+"""So many rows of data show which columns are always filled."""
+_MANY = 100
+"""No row of data is as large as so many others and all the rest of a long table's top together."""
 
 
 @dataclass(frozen=True)
@@ -27,40 +31,76 @@ class Subtotals:
         # With no cell left empty, "Total" may be a level beside "Male" and "Female", or a brand.
         found = frame.to_series(self.position).cast(pl.String).str.contains(_LABEL if self.blank else _ONLY_SUBTOTAL)
         for index in self.blank:
-            found &= frame.to_series(index).cast(pl.String).fill_null("").str.strip_chars() == ""
+            found &= _blank(frame.to_series(index))
         return found.fill_null(False)
 
 
-def find_subtotals(sample: Sample, width: int) -> Subtotals | None:
-    """The form of the first labelled row that is the sum of the rows above it, if more data follows."""
-    rows = sample.records
-    for place, row in enumerate(rows[:-1]):
-        if place and _HINT.search(row.text) and (position := _label_in(row)) is not None:
-            data = [other for other in rows if _label_in(other, position) is None]
-            if not data or data[-1].line < row.line:
-                return None
-            if _is_sum(row, rows[:place], width, least=min(2, place)):
-                always = (index for index in range(width) if all(index in other.filled for other in data))
-                return Subtotals(position, tuple(index for index in always if index not in row.filled))
-            return None
+def _blank(values: pl.Series) -> pl.Series:
+    return values.fill_null("").str.strip_chars() == "" if values.dtype == pl.String else values.is_null()
+
+
+def may_hold_totals(text: pl.Series) -> bool:
+    """A quick look for the words, in cells or in text that is not yet split."""
+    return text.dtype == pl.String and bool(text.str.contains(rf"(?i)(?:{SUM}|ergebnis)(?:[^a-z]|$)").any())
+
+
+def find_subtotals(data: pl.DataFrame) -> tuple[Subtotals, ...]:
+    """The forms of the subtotals in a table's first rows, from the innermost groups outwards."""
+    labels = {i: values.fill_null("").str.contains(_LABEL) for i, values in enumerate(data) if may_hold_totals(values)}
+    for position, labelled in labels.items():
+        outer = pl.DataFrame(list(labels.values())).select(pl.any_horizontal(pl.all())).to_series()
+        usual = data.filter(~labelled & ~(outer & _blank(data.to_series(position)))).head(_USUAL_ROWS)
+        usual = usual.filter(pl.sum_horizontal(pl.all().is_not_null()) > 1)  # Not the headings of groups.
+        if usual.height and (form := _proven(data, position, labelled, usual)) is not None:
+            return form, *find_subtotals(data.filter(~form.among(data)))
+    return ()
+
+
+def _proven(data: pl.DataFrame, position: int, labelled: pl.Series, usual: pl.DataFrame) -> Subtotals | None:
+    """The form of the first labelled row that is unlike `usual` data, if it sums the rows above and data follows."""
+    rows = data.filter(labelled)
+    blanks = {index: _blank(rows.to_series(index)) for index, values in enumerate(usual) if not _blank(values).any()}
+    odd = rows.to_series(position).str.contains(_ONLY_SUBTOTAL)
+    for blank in blanks.values():
+        odd |= blank
+    for first in (odd & (labelled.arg_true() > 0)).arg_true().head(1):
+        place = labelled.arg_true()[first]
+        if not labelled[place:].all() and _is_sum(data.row(place), data.head(place)):
+            return Subtotals(position, tuple(index for index, blank in blanks.items() if blank[first]))
     return None
 
 
-def is_leading_total(row: Record, rest: Sequence[Record]) -> bool:
-    """Whether a first row is labelled as a total, and is the sum of all the rows below it."""
-    if (position := _label_in(row)) is None or any(_label_in(other, position) is not None for other in rest):
+def _is_sum(row: tuple[object, ...], parts: pl.DataFrame) -> bool:
+    """Whether a figure of the row is the sum of its column. One part proves little, so then all must be."""
+    figures = _figures(Record(0, [text_of(value) or "" for value in row], ""), parts.width)
+    sums = (adds_up(cell, Above(parts, True), index, min(2, parts.height)) for index, cell in figures.items())
+    return any(sums) if parts.height > 1 else bool(figures) and all(sums)
+
+
+def _figures(row: Record, width: int) -> dict[int, str]:
+    return {index: cell for index, cell in row.filled.items() if shape_of(cell) == "figure" and index < width}
+
+
+def label_in(row: Record) -> int | None:
+    """The position of the first cell that calls the row a total."""
+    return next((index for index, cell in row.filled.items() if len(cell) < 100 and re.match(_LABEL, cell)), None)
+
+
+def stands_alone(row: Record, rest: pl.DataFrame) -> bool:
+    """Whether a row's label is no level of its column: nothing below is called the same, or just "Total"."""
+    if (position := label_in(row)) is None or position >= rest.width:
         return False
-    return _is_sum(row, rest, row.extent, least=2)
+    labels = rest.to_series(position).cast(pl.String).str.strip_chars()
+    return not ((labels == row.filled[position]) | labels.str.contains(rf"(?i)^(?:{SUM}):?$")).any()
 
 
-def _is_sum(row: Record, parts: Sequence[Record], width: int, least: int) -> bool:
-    """Whether some figure of a row is the sum of its column in these other rows."""
-    cells = [[part.filled.get(index) for index in range(width)] for part in parts]
-    table = Above(pl.DataFrame(cells, {str(i): pl.String for i in range(width)}, orient="row"), True)
-    figures = {i: cell for i, cell in row.filled.items() if shape_of(cell) == "figure" and i < width}
-    return any(adds_up(cell, table, index, least) for index, cell in figures.items())
+def is_plain_total(row: Record) -> bool:
+    return _PLAIN_LABEL.fullmatch(row.first) is not None
 
 
-def _label_in(row: Record, position: int | None = None) -> int | None:
-    cells = row.filled.items() if position is None else [(position, row.filled.get(position, ""))]
-    return next((index for index, cell in cells if len(cell) < 100 and re.match(_LABEL, cell)), None)
+def sums_the_rest(row: Record, rest: Above) -> bool:
+    """Whether a first row is the sum of the rows below it or, if these are only the first, at least as large."""
+    figures = _figures(row, rest.frame.width).items()
+    if rest.complete:
+        return any(adds_up(cell, rest, index, least=2) for index, cell in figures)
+    return is_plain_total(row) and any(exceeds(cell, rest, index, least=_MANY) for index, cell in figures)

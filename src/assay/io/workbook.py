@@ -20,6 +20,8 @@ from assay.io.limits import check_cells
 from assay.io.loaded import Expected, ReadOptions
 from assay.io.shapes import Record
 from assay.io.sources import Stream
+from assay.io.subtotals import may_hold_totals
+from assay.io.totals import with_totals
 from assay.io.workbook_archive import checked_comment, uncalculated
 
 Cells = list[list[Any]]
@@ -136,14 +138,17 @@ def from_cells(cells: Cells, options: ReadOptions, expected: Expected | None, me
     first = layout.last_line
     if spread := _spread_merged(cells, merged, first):
         layout.notes.append(f"Repeated the value of each merged cell in all its rows ({spread:,} merged).")
-    width, body = len(layout.names), Body(layout)
+    width, names = len(layout.names), column_names(layout.names)[0]
     columns = list(zip(*cells[first:], strict=True)) or [()] * width
-    frame = pl.DataFrame([_column(name, values) for name, values in zip(body.names, columns, strict=True)])
-    batch = body.take(Rows(frame, pl.int_range(first + 1, len(cells) + 1, eager=True)), last=True)
+    frame = pl.DataFrame([_column(name, values) for name, values in zip(names, columns, strict=True)])
+    rows = Rows(frame, pl.int_range(first + 1, len(cells) + 1, eager=True))
+    if any(map(may_hold_totals, frame)):
+        layout = with_totals(layout, rows, complete=True)
+    batch = Body(layout).take(rows, last=True)
     if batch.frame.height < frame.height:  # A column may have mixed types only because of a row that is now gone.
         kept = (batch.line_numbers - first - 1).to_list()
-        mixed = [index for index, name in enumerate(body.names) if name in batch.text]
-        again = (_column(body.names[index], [columns[index][row] for row in kept]) for index in mixed)
+        mixed = [index for index, name in enumerate(names) if name in batch.text]
+        again = (_column(names[index], [columns[index][row] for row in kept]) for index in mixed)
         batch.frame = batch.frame.with_columns(again)
         batch.text = [name for name in batch.text if batch.frame[name].dtype == pl.String]
     return batch
