@@ -126,6 +126,15 @@ def test_messy_files_give_what_reading_as_text_gives(seed, monkeypatch):
     assert early == as_text
 
 
+@pytest.mark.parametrize(("header", "label"), [(",2019,2020", ""), ("land,0.10,0.20", "land ")])
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_repeated_header_of_numbers_is_not_taken_for_a_row(header, label, end, monkeypatch):
+    lines = [f"{label}{number},{number}.5,{number % 7}.25" for number in range(1_000)]
+    monkeypatch.setattr("assay.io.delimited._BLOCK_BYTES", 8_000)
+    got = read(saved(end.join([header, *lines, header, *lines])), ReadOptions(header_row=1))
+    assert (got.frame.height, got.skipped) == (2_000, [(1_002, header)])
+
+
 @pytest.mark.parametrize("second", ["n,x,zip,label,day,gaps", "X,N,zip,label,day,gaps", "n,x,gaps,label,day,other"])
 def test_several_files_whose_columns_differ(second, monkeypatch, folder):
     lines = lines_of(rows_of(random.Random(3), 600))

@@ -14,6 +14,7 @@ from assay.core.notation.texts import EXACT
 from assay.io.batch import Batch
 from assay.io.block_bytes import code_like_starts
 from assay.io.loaded import Expected
+from assay.io.shapes import Record
 from assay.io.splitting import Splitter, Whole
 from assay.io.values.casts import Cast
 from assay.io.values.conversion import wanted_types
@@ -29,13 +30,17 @@ class EarlyNumbers:
     """One that parses the numbers."""
     codes: list[str]
     """The other columns, as far as some of their first values start like codes."""
+    headers: list[bytes]
+    """The header lines that would pass for rows, as `land,2019,2020` does. Only text shows that one is repeated."""
     credit: int = 2
     """Blocks that were parsed less those that could not be. Without credit, no more are tried."""
 
     @classmethod
-    def after(cls, first: pl.DataFrame, splitter: Splitter, expected: Expected | None) -> "EarlyNumbers":
+    def after(
+        cls, first: pl.DataFrame, splitter: Splitter, headers: Sequence[Record], expected: Expected | None
+    ) -> "EarlyNumbers":
         if first.width > _MOST_COLUMNS:
-            return cls(splitter, [], 0)
+            return cls(splitter, [], [], 0)
         casts = _number_casts(first, first.columns, expected)
         # Polars takes one missing marker for a column.
         numbers = {
@@ -44,7 +49,8 @@ class EarlyNumbers:
             if len(cast.markers) < 2
         }
         codes = [found.name for found in first.drop(numbers).select(_code_like(pl.all())) if found.item()]
-        return cls(replace(splitter, numbers=numbers), codes, 2 if numbers else 0)
+        splitter, lines = replace(splitter, numbers=numbers), [header.text.encode() for header in headers]
+        return cls(splitter, codes, [line for line in lines if splitter.whole(line + b"\n")], 2 if numbers else 0)
 
     def whole(self, block: bytes) -> Whole | None:
         """Like `Splitter.whole`, if all the numbers are plain."""
@@ -57,7 +63,7 @@ class EarlyNumbers:
 
     def _lost_nothing(self, block: bytes, frame: pl.DataFrame) -> bool:
         exact = frame.select((pl.col(pl.Float64).abs() < EXACT).all())  # NaN is not below it either.
-        if not all(found.item() for found in exact):
+        if not all(found.item() for found in exact) or any(line in block for line in self.headers):
             return False
         starts = code_like_starts(block, self.splitter.dialect.delimiter)
         return not starts or starts == sum(found.item() for found in frame.select(_code_like(pl.col(self.codes))))
