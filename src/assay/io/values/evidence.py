@@ -96,8 +96,9 @@ def gather(
             found[name] += Evidence(NumberEvidence(Counter(padded=1)))
     if labels:
         few = frame.select(_possible_markers(pl.col(name)).implode() for name in labels)
-        held = few.select(pl.all().list.filter(always_missing(pl.element())))
-        for name, markers in held.row(0, named=True).items():
+        # As one column: to filter the lists of each takes time and memory that grow with the square of their number.
+        held = pl.concat(few.get_columns()).list.filter(always_missing(pl.element()))
+        for name, markers in zip(labels, held.to_list(), strict=True):
             found[name] += Evidence(markers=frozenset(markers))
     return {name: found[name] for name in names}, {**made, **casts}
 
