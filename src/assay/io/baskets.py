@@ -23,8 +23,8 @@ _BRACKETED = r"^\[(.*)\]$|^\{(.*)\}$"
 _HEADING = re.compile(r"(?i)(?:item|product|article|column)(?:\(?s\)?|[ _]?\d+)")
 _AT_A_TIME = 2_000
 """So many baskets stay in the processor's cache between the passes over them."""
-_REFUSALS = (ValueError, TypeError, OverflowError, NotImplementedError, KeyError)
-"""How Arrow and Polars refuse items. The KeyError is from a pandas Series, which Arrow reads by its index."""
+_REFUSALS = (ValueError, TypeError, OverflowError, KeyError)
+"""Python's own errors for items of another kind. The KeyError is from a pandas Series, which Arrow reads by index."""
 
 
 class Listed(NamedTuple):
@@ -140,7 +140,7 @@ def listed_baskets(baskets: Iterable[Iterable[Any]]) -> Listed:
 
     lists: list[Any] = baskets if isinstance(baskets, list) else list(baskets)
     parts = []
-    with suppress(*_REFUSALS):  # Items are nearly always text, which Arrow takes in one pass.
+    with suppress(pa.ArrowException, *_REFUSALS):  # Items are nearly always text, which Arrow takes in one pass.
         for start in range(0, len(lists), _AT_A_TIME):
             parts.append(pa.array(_checked(lists[start : start + _AT_A_TIME]), pa.list_(pa.string())))
         coded = pa.chunked_array([part.values for part in parts]).dictionary_encode("encode").combine_chunks()
@@ -165,7 +165,7 @@ def _as_series(items: list[Any]) -> pl.Series:
             numbers = pl.Series(items, dtype=pl.Int64)
             if not any(isinstance(items[place], bool | np.bool_) for place in numbers.is_between(0, 1).arg_true()):
                 return numbers
-    with suppress(*_REFUSALS):
+    with suppress(pa.ArrowException, *_REFUSALS):
         return pl.Series(pa.array(items))
     return pl.Series([None if _is_gap(item) else str(item) for item in items], dtype=pl.String)
 
