@@ -1,7 +1,7 @@
 import gzip
 import random
 import zipfile
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 
 import openpyxl
 import polars as pl
@@ -9,6 +9,7 @@ import pytest
 import xlsxwriter
 from untyped import saved
 
+import assay
 from assay.core.errors import AssayError, AssayWarning
 from assay.io import Expected, ReadOptions, batches, read, write
 
@@ -99,6 +100,31 @@ def test_a_sheet_has_the_layout_rules_of_text():
 def test_a_late_text_cell_and_numbers_stored_as_text():
     found = columns(workbook(data=[["a", "b"], *[[1e-12, "5"]] * 1500, ["late", 6]]))
     assert (found["a"][-2:], found["b"][-2:]) == (["1e-12", "late"], [5, 6])
+
+
+def test_the_point_of_a_stored_number_never_groups_thousands():
+    rows = [[1.234, "1,5"], ["n/a", "2,5"], [3.125, "1.004,25"]]
+    fitted = assay.prepare(saved("v;w\n1.004,25;1,5\n2,5;2,5\n")).fitted
+    for source in (workbook(data=[["v", "w"], *rows]), [{"v": v, "w": w} for v, w in rows]):
+        assert assay.prepare(source).frame["v"].to_list() == [1.234, None, 3.125]
+        assert assay.apply(fitted, source).frame["v"].to_list() == [1.234, None, 3.125]
+    assert columns(workbook(data=[["v"], ["old"], ["new"], [1.234]]))["v"] == ["old", "new", "1.234"]
+
+
+def test_a_code_keeps_the_zeros_that_its_format_shows():
+    with xlsxwriter.Workbook("t.xlsx") as book:
+        sheet, zeros = book.add_worksheet(), book.add_format({"num_format": "00000"})
+        sheet.write_row(0, 0, ["zip", "full", "n"])
+        sheet.write_column(1, 0, [501, 90210, None, 1234], zeros)
+        sheet.write_column(1, 1, [10001, 90210, 30301, 60601], zeros)
+        sheet.write_column(1, 2, [1, 2, 3, 4], book.add_format({"num_format": "0.000"}))
+    found = columns("t.xlsx")
+    assert found == {"zip": ["00501", "90210", None, "01234"], "full": [10001, 90210, 30301, 60601], "n": [1, 2, 3, 4]}
+
+
+def test_a_duration_keeps_its_fraction_of_a_second():
+    path = workbook(data=[["who", "took"], ["a", timedelta(hours=30)], ["b", timedelta(seconds=61.25)]])
+    assert columns(path)["took"] == ["30:00:00", "0:01:01.250"]
 
 
 def test_a_merged_cell_holds_for_all_its_rows():

@@ -71,6 +71,11 @@ def test_headings_of_groups_do_not_hide_their_subtotals():
     assert [row for row in read_every_way(rows) if row[2]] == NORTH + SOUTH
 
 
+@pytest.mark.parametrize(("part", "all"), [("Zwischensumme", "Gesamtergebnis"), ("Sous-total", "Total général")])
+def test_totals_in_other_languages(part, all):
+    assert read(saved(f"k,n\na,1\nb,2\n{part},3\nc,4\nd,5\n{part},9\n{all},12\n")).frame["n"].to_list() == [1, 2, 4, 5]
+
+
 def test_subtotals_within_subtotals():
     rows = "N,x,a,1\nN,x,b,2\nN,x Total,,3\nN,y,a,4\nN,y Total,,4\nN Total,,,7\n"
     rows += "S,z,a,5\nS,z Total,,5\nS Total,,,5\nGrand Total,,,12\n"

@@ -1,10 +1,13 @@
 """Values as text, for formats that lack their type and for columns that mix types."""
 
 import json
+from collections.abc import Sequence
 from datetime import date, time
 from typing import Any
 
 import polars as pl
+
+from assay.io.shapes import shape_of
 
 TYPE_NAMES = ("text", "boolean", "integer", "float", "date", "time", "timestamp")
 """Files that assay wrote record these, or their positions: only add to the end."""
@@ -39,6 +42,19 @@ def text_of(value: Any) -> str | None:
     if isinstance(value, float) and value != value:
         return None
     return value.hex() if isinstance(value, bytes) else str(value)
+
+
+def with_sure_points(text: pl.Series, values: Sequence[Any]) -> pl.Series:
+    """The text of mixed values. If most are figures, a stored number gets a zero where its point could group thousands.
+
+    >>> with_sure_points(pl.Series(["1.234", "1.234", "n/a", "0.5"]), [1.234, "1.234", "n/a", 0.5]).to_list()
+    ['1.2340', '1.234', 'n/a', '0.5']
+    """
+    alike = text.str.contains(r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$").arg_true()
+    places = [place for place in alike if isinstance(values[place], float)]
+    if not places or 2 * sum(type(v) is str and shape_of(v.strip()) == "word" for v in values) > text.count():
+        return text
+    return text.clone().scatter(places, text.gather(places) + "0")
 
 
 def flat(values: pl.Series) -> pl.Series:

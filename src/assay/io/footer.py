@@ -10,6 +10,7 @@ from assay.io.shapes import Record, Sample, shape_of
 
 SUM = (
     r"(?:grand |sub-?|overall )?totals?|sum|summe|gesamt(?:summe)?|insgesamt|total[ei]|totaal|totalt|summa|suma|somme"
+    r"|sous-total|subtotale|subtotaal|zwischensumme|gesamtergebnis|eindtotaal|totale complessivo|total geral"
     r"|total g[eé]n[eé]ral|razem|итого|всего|合计|合計|总计|합계"
 )
 _SUMMARY = re.compile(rf"(?i)[*\s]*(?:(?P<sum>{SUM})|average|avg|mean|mittelwert|moyenne)(?P<more>[\s:(].{{0,30}})?")

@@ -8,7 +8,7 @@ import polars as pl
 from assay.core.errors import AssayError
 from assay.core.names import guard, guarded
 from assay.io.batch import Batch, column_names
-from assay.io.cell_text import text_of
+from assay.io.cell_text import text_of, with_sure_points
 from assay.io.limits import check_width
 from assay.io.loaded import Data
 
@@ -138,7 +138,7 @@ def from_values(name: str, values: list[Any], batch: Batch) -> pl.Series:
         except (TypeError, OverflowError, pl.exceptions.PolarsError):
             pass
     batch.text = [*batch.text, name]
-    return pl.Series(name, [text_of(value) for value in values], pl.String)
+    return with_sure_points(pl.Series(name, [text_of(value) for value in values], pl.String), values)
 
 
 def _from_nested(name: str, values: list[Any], types: set[type]) -> pl.Series:

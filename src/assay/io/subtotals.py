@@ -10,7 +10,7 @@ from assay.io.footer import SUM, Above, adds_up, exceeds
 from assay.io.shapes import Record, shape_of
 
 _LABEL = rf"(?i)^\s*(?:(?:{SUM})(?:[\s:(].*)?|.*\s(?:{SUM}|ergebnis):?)\s*$"
-_ONLY_SUBTOTAL = r"(?i)^\s*(?:.*\s)?sub-?\s?totals?\b"
+_ONLY_SUBTOTAL = r"(?i)^\s*(?:.*\s)?(?:sub-?\s?totaa?l[se]?|sous-total|zwischensumme)\b"
 _PLAIN_LABEL = re.compile(rf"(?i)(?:{SUM}):?")
 _USUAL_ROWS = 200
 """So many rows of data show which columns are always filled."""

@@ -14,7 +14,7 @@ from assay.core.errors import AssayError, did_you_mean, warn
 from assay.core.wording import count, listing, show
 from assay.io.batch import Batch, column_names
 from assay.io.body import Body, Rows
-from assay.io.cell_text import TYPE_NAMES, as_text, from_text, text_of
+from assay.io.cell_text import TYPE_NAMES, as_text, from_text, text_of, with_sure_points
 from assay.io.layout import HEAD_ROWS, find_layout, known_header
 from assay.io.limits import check_cells
 from assay.io.loaded import Expected, ReadOptions
@@ -22,7 +22,7 @@ from assay.io.shapes import Record
 from assay.io.sources import Stream
 from assay.io.subtotals import may_hold_totals
 from assay.io.totals import with_totals
-from assay.io.workbook_archive import checked_comment, uncalculated
+from assay.io.workbook_archive import checked_comment, uncalculated, zero_padded
 
 Cells = list[list[Any]]
 _ABOUT = re.compile(r"(?i)notes?|read ?me|about|cover|info(?:rmation)?|contents|instructions|meta ?data|legend")
@@ -39,7 +39,9 @@ def read_workbook(stream: Stream, options: ReadOptions, expected: Expected | Non
         book = CalamineWorkbook.from_filelike(BytesIO(content))
         sheet, others = _chosen(book, options, expected)
         cells = sheet.to_python(skip_empty_area=False)
-        unknown = uncalculated(content, sheet.name) if content.startswith(b"PK") and not ours else []
+        foreign = content.startswith(b"PK") and not ours
+        unknown = uncalculated(content, sheet.name) if foreign else []
+        padded = zero_padded(content, sheet.name) if foreign else []
     except PasswordError:
         raise AssayError("this workbook is locked with a password. Save a copy without one.") from None
     except BaseException as error:  # A panic in the parser is no Exception.
@@ -52,6 +54,7 @@ def read_workbook(stream: Stream, options: ReadOptions, expected: Expected | Non
     for row, column in unknown:
         if row <= len(cells) and column <= len(cells[0]):
             cells[row - 1][column - 1] = ""
+    _pad(cells, padded)
     if unknown:
         warn(
             f"{stream.name}: {count(len(unknown), 'formula')} had no saved result, and read as missing (the first in "
@@ -66,6 +69,14 @@ def read_workbook(stream: Stream, options: ReadOptions, expected: Expected | Non
         others
     )
     yield batch
+
+
+def _pad(cells: Cells, padded: list[tuple[int, int, int]]) -> None:
+    """A code that is stored as a number, and shown with zeros in front, becomes the text that is shown."""
+    for row, column, digits in padded:
+        cell = cells[row - 1][column - 1] if row <= len(cells) and column <= len(cells[0]) else ""
+        if isinstance(cell, float) and 0 <= cell < 10 ** (digits - 1) and cell == int(cell):
+            cells[row - 1][column - 1] = f"{int(cell):0{digits}}"
 
 
 def _chosen(book: Any, options: ReadOptions, expected: Expected | None) -> tuple[Any, list[str]]:
@@ -125,8 +136,9 @@ def _text(cell: Any) -> str | None:
     if type(cell) is float and cell.is_integer() and abs(cell) < 1e21:
         return str(int(cell))
     if type(cell) is timedelta:
-        minutes, seconds = divmod(round(abs(cell.total_seconds())), 60)
-        return f"{'-' * (cell < timedelta(0))}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+        minutes, milliseconds = divmod(round(1000 * abs(cell.total_seconds())), 60_000)
+        seconds = f"{milliseconds / 1000:06.3f}".removesuffix(".000")
+        return f"{'-' * (cell < timedelta(0))}{minutes // 60}:{minutes % 60:02}:{seconds}"
     return text_of(cell) or None
 
 
@@ -175,7 +187,7 @@ def _column(name: str, cells: Any) -> pl.Series:
         return pl.Series(name, list(map(_at_midnight, values)))
     if len(types) == 1 and types != {timedelta}:
         return pl.Series(name, values)
-    return pl.Series(name, list(map(_text, values)), pl.String)
+    return with_sure_points(pl.Series(name, list(map(_text, values)), pl.String), values)
 
 
 def _at_midnight(cell: Any) -> Any:

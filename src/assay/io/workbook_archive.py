@@ -4,12 +4,13 @@ import re
 import zipfile
 from io import BytesIO
 from posixpath import basename
-from xml.etree.ElementTree import ParseError, fromstring
+from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from assay.core.errors import AssayError
 from assay.io.limits import MOST_WORKBOOK_BYTES, check_cells, check_unpacked
 
-_BOOK, _LINKS = "xl/workbook.xml", "xl/_rels/workbook.xml.rels"
+_BOOK, _LINKS, _STYLES = "xl/workbook.xml", "xl/_rels/workbook.xml.rels", "xl/styles.xml"
+_ZEROS = re.compile(r"(0{3,30})(?:;.*)?")
 _FORMULA = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"([^>/]*)><f(?:[^>]*/>|[^>]*>[^<]*</f>)(?:<v>([^<]*))?')
 
 
@@ -49,10 +50,7 @@ def uncalculated(content: bytes, sheet: str) -> list[tuple[int, int]]:
     with zipfile.ZipFile(BytesIO(content)) as archive:
         try:
             book = fromstring(archive.read(_BOOK))
-            paths = {link.get("Id"): link.get("Target", "") for link in fromstring(archive.read(_LINKS))}
-            entry = next(entry for entry in book.iterfind(".//{*}sheet") if entry.get("name") == sheet)
-            link = next(value for key, value in entry.items() if key.endswith("}id"))
-            xml = archive.read(f"xl/worksheets/{basename(paths[link])}")
+            xml = _sheet_xml(archive, book, sheet)
         except (KeyError, StopIteration, ParseError):  # Another kind of workbook, such as ods or xlsb.
             return []
     formulas = _FORMULA.findall(xml) if b"<f" in xml else []
@@ -60,3 +58,27 @@ def uncalculated(content: bytes, sheet: str) -> list[tuple[int, int]]:
     if not (asks and all(result == b"0" for *_, result in formulas)):
         formulas = [found for found in formulas if not found[3] and b't="str"' not in found[2]]
     return [(int(row), _column_number(letters)) for letters, row, *_ in formulas]
+
+
+def zero_padded(content: bytes, sheet: str) -> list[tuple[int, int, int]]:
+    """The row, column and number of digits of each cell with a format such as `00000`, as postal codes have."""
+    with zipfile.ZipFile(BytesIO(content)) as archive:
+        try:
+            styles = fromstring(archive.read(_STYLES))
+            codes = {f.get("numFmtId"): f.get("formatCode", "") for f in styles.iterfind("{*}numFmts/{*}numFmt")}
+            used = (codes.get(style.get("numFmtId"), "") for style in styles.iterfind("{*}cellXfs/{*}xf"))
+            digits = {b"%d" % n: len(found[1]) for n, code in enumerate(used) if (found := _ZEROS.fullmatch(code))}
+            if not digits:
+                return []
+            xml = _sheet_xml(archive, fromstring(archive.read(_BOOK)), sheet)
+        except (KeyError, StopIteration, ParseError):
+            return []
+    cells = re.findall(rb'<c r="([A-Z]{1,3})(\d{1,9})"(?: t="n")? s="(\d+)"', xml)
+    return [(int(row), _column_number(letters), digits[style]) for letters, row, style in cells if style in digits]
+
+
+def _sheet_xml(archive: zipfile.ZipFile, book: Element, sheet: str) -> bytes:
+    paths = {link.get("Id"): link.get("Target", "") for link in fromstring(archive.read(_LINKS))}
+    entry = next(entry for entry in book.iterfind(".//{*}sheet") if entry.get("name") == sheet)
+    link = next(value for key, value in entry.items() if key.endswith("}id"))
+    return archive.read(f"xl/worksheets/{basename(paths[link])}")
