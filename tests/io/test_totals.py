@@ -76,6 +76,12 @@ def test_totals_in_other_languages(part, all):
     assert read(saved(f"k,n\na,1\nb,2\n{part},3\nc,4\nd,5\n{part},9\n{all},12\n")).frame["n"].to_list() == [1, 2, 4, 5]
 
 
+def test_subtotals_that_leave_no_cell_empty_are_known_by_the_names_of_their_groups():
+    report = "region,n\nN,1\nN,2\nN Total,3\nS,4\n{},4\nGrand Total,7\n"
+    assert read(saved(report.format("S Total"))).frame.rows() == [("N", 1), ("N", 2), ("S", 4)]
+    assert ("Colgate Total", 4) in read(saved(report.format("Colgate Total"))).frame.rows()
+
+
 def test_subtotals_within_subtotals():
     rows = "N,x,a,1\nN,x,b,2\nN,x Total,,3\nN,y,a,4\nN,y Total,,4\nN Total,,,7\n"
     rows += "S,z,a,5\nS,z Total,,5\nS Total,,,5\nGrand Total,,,12\n"

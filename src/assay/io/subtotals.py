@@ -11,6 +11,7 @@ from assay.io.shapes import Record, shape_of
 
 _LABEL = rf"(?i)^\s*(?:(?:{SUM})(?:[\s:(].*)?|.*\s(?:{SUM}|ergebnis):?)\s*$"
 _ONLY_SUBTOTAL = r"(?i)^\s*(?:.*\s)?(?:sub-?\s?totaa?l[se]?|sous-total|zwischensumme)\b"
+_OF_GROUP = rf"(?i)^\s*(.*\S)\s+(?:{SUM}|ergebnis)\s*$"
 _PLAIN_LABEL = re.compile(rf"(?i)(?:{SUM}):?")
 _USUAL_ROWS = 200
 """So many rows of data show which columns are always filled."""
@@ -24,12 +25,13 @@ class Subtotals:
 
     position: int
     """Of its label."""
-    blank: tuple[int, ...]
+    label: str
+    """A pattern."""
+    blank: tuple[int, ...] = ()
     """Columns that it leaves empty, and no row of data does."""
 
     def among(self, frame: pl.DataFrame) -> pl.Series:
-        # With no cell left empty, "Total" may be a level beside "Male" and "Female", or a brand.
-        found = frame.to_series(self.position).cast(pl.String).str.contains(_LABEL if self.blank else _ONLY_SUBTOTAL)
+        found = frame.to_series(self.position).cast(pl.String).str.contains(self.label)
         for index in self.blank:
             found &= _blank(frame.to_series(index))
         return found.fill_null(False)
@@ -51,7 +53,7 @@ def find_subtotals(data: pl.DataFrame) -> tuple[Subtotals, ...]:
         outer = pl.DataFrame(list(labels.values())).select(pl.any_horizontal(pl.all())).to_series()
         usual = data.filter(~labelled & ~(outer & _blank(data.to_series(position)))).head(_USUAL_ROWS)
         usual = usual.filter(pl.sum_horizontal(pl.all().is_not_null()) > 1)  # Not the headings of groups.
-        if usual.height and (form := _proven(data, position, labelled, usual)) is not None:
+        if usual.height and (form := _proven(data, position, labelled, usual) or _named_after_groups(data, position)):
             return form, *find_subtotals(data.filter(~form.among(data)))
     return ()
 
@@ -66,8 +68,22 @@ def _proven(data: pl.DataFrame, position: int, labelled: pl.Series, usual: pl.Da
     for first in (odd & (labelled.arg_true() > 0)).arg_true().head(1):
         place = labelled.arg_true()[first]
         if not labelled[place:].all() and _is_sum(data.row(place), data.head(place)):
-            return Subtotals(position, tuple(index for index, blank in blanks.items() if blank[first]))
+            empty = tuple(index for index, blank in blanks.items() if blank[first])
+            # With no cell left empty, "Total" may be a level beside "Male" and "Female", or a brand.
+            return Subtotals(position, _LABEL if empty else _ONLY_SUBTOTAL, empty)
     return None
+
+
+def _named_after_groups(data: pl.DataFrame, position: int) -> Subtotals | None:
+    """The form of rows like "North Total" under rows of "North", if all are so and the first adds up."""
+    labels = data.to_series(position).str.strip_chars()
+    places = labels.str.contains(_OF_GROUP).arg_true()
+    if len(places) < 2 or places[0] < 2:
+        return None
+    groups = labels.gather(places).str.extract(_OF_GROUP)
+    named = groups.eq_missing(labels.gather(places - 1)) | (groups.str.to_lowercase() == "grand")
+    proven = named.all() and groups[0].lower() != "grand" and _is_sum(data.row(places[0]), data.head(places[0]))
+    return Subtotals(position, _OF_GROUP) if proven else None
 
 
 def _is_sum(row: tuple[object, ...], parts: pl.DataFrame) -> bool:
