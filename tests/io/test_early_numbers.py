@@ -10,7 +10,7 @@ from untyped import saved
 from assay.core.errors import AssayError
 from assay.io import read
 from assay.io.batch import WHOLE
-from assay.io.block_bytes import code_like_starts, occurrences, quotes_are_regular
+from assay.io.block_bytes import around_quotes, code_like_starts, occurrences
 from assay.io.loaded import Expected, ReadOptions
 from assay.io.reading import batches
 
@@ -152,7 +152,7 @@ def test_replay_keeps_the_text_of_a_column_that_was_fitted_as_labels(monkeypatch
     assert read(path, None, Expected(fitted.schema, fitted.reading)).frame["x"].to_list() == [row[1] for row in rows]
 
 
-@pytest.mark.parametrize("size", [1, 3, 1 << 10])
+@pytest.mark.parametrize("size", [3, 70, 1 << 10])
 def test_the_tests_of_bytes_agree_with_patterns(size, monkeypatch):
     monkeypatch.setattr("assay.io.block_bytes._SLICE", size)
     chance, regular = random.Random(size), 0
@@ -162,7 +162,10 @@ def test_the_tests_of_bytes_agree_with_patterns(size, monkeypatch):
         text = "".join(chance.choices(parts, k=chance.randint(0, 9))) + "\n"
         block, rfc = text.encode(), rf'(?:(?:(?:"[^"]*")+|[^"{mark}\n]*)(?:{mark}|\r?\n))*'
         assert occurrences(block, mark) == text.count(mark)
-        assert quotes_are_regular(block, mark, '"') == bool(re.fullmatch(rfc, text))
+        counts = (text.count("\n"), re.sub('"[^"]*"', "", text).count(mark)) if re.fullmatch(rfc, text) else None
+        assert around_quotes(block, mark, '"') == counts
+        padded = f'"{mark * 100}"\n'.encode() + block  # Its quotes lie in different words.
+        assert around_quotes(padded, mark, '"') == (counts and (counts[0] + 1, counts[1]))
         assert code_like_starts(block, mark) >= len(re.findall(rf'(?<![^{mark}\n])"? *(?:\+|-?0[0-9])', text))
-        regular += '"' in text and quotes_are_regular(block, mark, '"')
+        regular += '"' in text and counts is not None
     assert regular > 10

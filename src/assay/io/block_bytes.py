@@ -24,23 +24,40 @@ def occurrences(block: bytes, character: str) -> int:
     return sum(int(np.count_nonzero(codes[2:-2] == ord(character))) for codes in _slices(block))
 
 
-def quotes_are_regular(block: bytes, mark: str, quote: str) -> bool:
-    r"""Whether each quote opens a field, closes one or is doubled inside one, as RFC 4180 has it.
+def around_quotes(block: bytes, mark: str, quote: str) -> tuple[int, int] | None:
+    r"""How many lines there are, and delimiters outside quotes; None unless all quotes are as RFC 4180 has them.
 
-    >>> quotes_are_regular(b'"a ""b"", c",d\n', ",", '"'), quotes_are_regular(b'5",6"\n', ",", '"')
-    (True, False)
+    What lies inside quotes is found with a bit a byte, as in simdjson (Langdale and Lemire, 2019).
+
+    >>> around_quotes(b'"a ""b"", c",d\n', ",", '"'), around_quotes(b'5",6"\n', ",", '"')
+    ((1, 1), None)
     """
     import numpy as np
 
-    inside, has_returns = 0, b"\r" in block
+    lines = delimiters = is_open = 0
+    has_returns = b"\r" in block
     for codes in _slices(block):
-        quotes = codes == ord(quote)
-        places, edges = np.flatnonzero(quotes[2:-2]), quotes | (codes == ord(mark)) | (codes == _LINE_FEED)
-        ends = edges[3:-1] | ((codes[3:-1] == _RETURN) & (codes[4:] == _LINE_FEED)) if has_returns else edges[3:]
-        if not (edges[1:].take(places[inside::2]).all() and ends.take(places[1 - inside :: 2]).all()):
-            return False
-        inside = (inside + len(places)) % 2
-    return not inside
+        marks, feeds, quotes = (codes == ord(character) for character in (mark, "\n", quote))
+        edges = marks | feeds | quotes
+        ends = edges[3:-1] | ((codes[3:-1] == _RETURN) & feeds[4:]) if has_returns else edges[3:-1]
+        own, may_open, may_close, between = map(_as_bits, (quotes[2:-2], edges[1:-3], ends, marks[2:-2]))
+        inside = own.copy()  # A bit is set where the quotes so far are odd in number: in its word, and then in all.
+        for power in range(6):
+            inside ^= inside << (1 << power)
+        left_open = np.bitwise_xor.accumulate(inside >> 63) ^ is_open
+        inside ^= -(left_open ^ inside >> 63)
+        if (own & ~(inside & may_open | ~inside & may_close)).any():
+            return None
+        lines, is_open = lines + int(np.count_nonzero(feeds[2:-2])), int(left_open[-1])
+        delimiters += int(np.bitwise_count(between & ~inside).sum())
+    return None if is_open else (lines, delimiters)
+
+
+def _as_bits(truths: NDArray[np.bool_]) -> NDArray[np.uint64]:
+    import numpy as np
+
+    packed = np.packbits(truths, bitorder="little")
+    return (np.pad(packed, (0, -len(packed) % 8)) if len(packed) % 8 else packed).view("<u8")
 
 
 def code_like_starts(block: bytes, mark: str) -> int:

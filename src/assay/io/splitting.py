@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from assay.io.block_bytes import occurrences, quotes_are_regular
+from assay.io.block_bytes import around_quotes, occurrences
 from assay.io.body import Rows
 from assay.io.dialect import WHOLE_LINES, Dialect
 from assay.io.shapes import Record
@@ -99,7 +99,8 @@ class Splitter:
         """The rows of a block that starts with a row, if all are regular. Blocks may take this step in any order."""
         if not (self._is_simple and len(self.names) > 1 and block):
             return None
-        if (quoted := self._is_quoted(block)) and not quotes_are_regular(block, self._mark, self.dialect.quote):
+        quoted = self._is_quoted(block)
+        if (counted := around_quotes(block, self._mark, self.dialect.quote) if quoted else ()) is None:
             return None
         try:
             frame = self._scan(block).collect()
@@ -108,19 +109,14 @@ class Splitter:
         columns, height = frame.get_columns(), frame.height
         if any(column.null_count() < height for column in columns[len(self.names) :]):
             return None
-        if columns[-1].null_count() and not self._has_no_short_row(block, frame, quoted):
+        lines, (total, delimiters) = pl.int_range(height, eager=True), counted or (height, None)
+        expected = height * (self.fields - 1)  # Polars refuses long rows, so none is short if the delimiters add up.
+        if columns[-1].null_count() and (delimiters if counted else occurrences(block, self._mark)) != expected:
             return None
-        lines, total = pl.int_range(height, eager=True), occurrences(block, "\n") if quoted else height
         if total != height:
             breaks = frame.select(pl.sum_horizontal(_TEXT.str.count_matches("\n", literal=True))).to_series()
             lines += (breaks.cum_sum() - breaks).cast(pl.Int64)
         return Whole(self._named(frame, quoted=quoted), lines, total)
-
-    def _has_no_short_row(self, block: bytes, frame: pl.DataFrame, quoted: bool) -> bool:
-        """Polars refuses long rows, so none is short if the delimiters outside quotes add up."""
-        inside = frame.select(_TEXT.str.count_matches(self._mark, literal=True).sum()) if quoted else ()
-        outside = occurrences(block, self._mark) - sum(count.item() for count in inside)
-        return bool(outside == frame.height * (self.fields - 1))
 
     def _by_line(self, block: bytes, first: int, last: bool) -> tuple[Rows, bytes, int]:
         text = block.decode()
