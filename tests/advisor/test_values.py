@@ -180,3 +180,9 @@ def test_clean_public_tables_are_not_changed(shared_data):
         steps = advised(path).steps
         assert not [step for step in steps if step.enabled], path
         assert path.suffix == ".csv" or path.stem == "diabetes" or not steps, path
+
+
+def test_serials_with_a_time_of_day_are_suggested_as_dates_if_the_name_says_so():
+    serials = [44_000.25 + 7 * week for week in range(30)]
+    draft = advised(pl.DataFrame({"order date": serials, "income": serials, "due date": [n / 8 for n in range(30)]}))
+    assert [(step.step, step.columns, step.enabled) for step in draft.steps] == [("parse_date", ["order date"], False)]

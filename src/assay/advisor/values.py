@@ -55,8 +55,8 @@ def recognise(draft: Draft) -> Parses:
 def _may_parse(column: Column) -> bool:
     if column.levels is not None or column.role not in ("feature", "target"):
         return False
-    compact_dates = column.dtype.is_integer() and column.role == "feature" and named_like_date(column.name)
-    return column.dtype == pl.String or compact_dates
+    as_numbers = column.is_number and column.role == "feature" and named_like_date(column.name)
+    return column.dtype == pl.String or as_numbers
 
 
 def advise_parses(draft: Draft, parses: Parses) -> None:

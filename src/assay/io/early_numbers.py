@@ -22,6 +22,8 @@ from assay.io.values.evidence import first_values, quick_casts
 
 _MOST_COLUMNS = 1_000
 """In a wider table, a block has too few rows to repay the work on each of its columns."""
+_MOST_BYTES_A_NUMBER = 25
+"""Among more text than this, casting the few numbers is quicker than checking all the bytes."""
 
 
 @dataclass
@@ -48,9 +50,11 @@ class EarlyNumbers:
             for name, cast in casts.items()
             if len(cast.markers) < 2
         }
+        if first.estimated_size() >= _MOST_BYTES_A_NUMBER * len(numbers) * first.height:
+            return cls(splitter, [], [], 0)
         codes = [found.name for found in first.drop(numbers).select(_code_like(pl.all())) if found.item()]
         splitter, lines = replace(splitter, numbers=numbers), [header.text.encode() for header in headers]
-        return cls(splitter, codes, [line for line in lines if splitter.whole(line + b"\n")], 2 if numbers else 0)
+        return cls(splitter, codes, [line for line in lines if splitter.whole(line + b"\n")])
 
     def whole(self, block: bytes) -> Whole | None:
         """Like `Splitter.whole`, if all the numbers are plain."""
