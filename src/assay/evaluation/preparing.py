@@ -46,8 +46,8 @@ class Prepared:
     finishing: list[str]
     unscale: Sequence[Unscale]
     """Applied in turn, they take a prediction back to the target's own units."""
-    leaks: dict[str, str]
-    """What the advisor says of each column that gives the target away, but that it kept."""
+    leaks: dict[str, str] | None
+    """What the advisor says of each column that gives the target away, but that it kept; None if it did not look."""
     ranked: dict[str, Feature] | None
     """The training side as rule learners take it, if the advisor has left it as it was."""
 
@@ -57,8 +57,10 @@ def prepare_split(problem: Problem, split: Split, goal: Goal, steps: Sequence[St
     train, test = _sides(problem, split)
     name = problem.target.column.name
     unscale: list[Unscale] = []
+    # A leak must show in every split, so for rules the later ones are asked only if the first has one.
+    look = steps is not None or goal == "model" or split is problem.splitting.splits[0]
     if steps is None and goal == "clean":
-        draft, ranked = _proposed_for_rules(problem, split, train)
+        draft, ranked = _proposed_for_rules(problem, split, train, look)
     else:
         draft, ranked = propose(train, None, goal, suggest=False) if steps is None else Draft(train, None), None
     for step in steps or ():
@@ -80,25 +82,30 @@ def prepare_split(problem: Problem, split: Split, goal: Goal, steps: Sequence[St
     if absent := [feature for feature in names if feature not in tested.columns]:
         raise AssayError(f'{listing(absent)} needs the target "{plain(name)}", which new rows lack. Remove its step.')
     frame, tested = frame[[*names, ROW]], tested[[*names, ROW]]
-    return Prepared(features, frame, truth, tested, ran, finishing, unscale, _leaks(draft), ranked)
+    return Prepared(features, frame, truth, tested, ran, finishing, unscale, _leaks(draft) if look else None, ranked)
+
+
+def leaks_in(problem: Problem, split: Split) -> dict[str, str]:
+    """`Prepared.leaks` of a split for rules."""
+    return _leaks(_proposed_for_rules(problem, split, _sides(problem, split)[0], True)[0])
 
 
 def _leaks(draft: Draft) -> dict[str, str]:
     return {f.columns[0]: f.message for f in draft.findings if f.kind == "leak" and f.status != "applied"}
 
 
-def _proposed_for_rules(problem: Problem, split: Split, train: LocalTable) -> tuple[Draft, dict[str, Feature] | None]:
-    """The advisor's fit, without what can change neither a prediction nor a warning.
+def _proposed_for_rules(
+    problem: Problem, split: Split, train: LocalTable, look: bool
+) -> tuple[Draft, dict[str, Feature] | None]:
+    """The advisor's fit, without what cannot change a prediction. With `look`, it looks for leaks.
 
     The step that matches new spellings is left out if training has them all.
     """
-    rows, remark = split.train, not problem.cleared.is_set()
+    rows = split.train
     ranked = {name: feature.among(rows) for name, feature in problem.ranked.items()}
     labels = {name: feature.values for name, feature in ranked.items() if feature.values.dtype == pl.String}
     unseen = any(len(values) < len(problem.ranked[name].values) for name, values in labels.items())
-    draft = propose(train, None, "clean", suggest=False, remark=remark, replayed=unseen, labels=labels)
-    if not _leaks(draft):
-        problem.cleared.set()
+    draft = propose(train, None, "clean", suggest=False, remark=look, replayed=unseen, labels=labels)
     return draft, None if draft.fitted else ranked
 
 

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from threading import Event
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -39,8 +38,6 @@ class Problem:
     reading: Reading
     notes: list[str]
     warnings: list[str]
-    cleared: Event = field(default_factory=Event, init=False, compare=False)
-    """Set once the advisor has found no leak in a split. A warning needs all splits, so the others need not look."""
 
     @classmethod
     def of(

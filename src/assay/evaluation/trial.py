@@ -17,7 +17,7 @@ from assay.core.progress import task
 from assay.core.step import Step
 from assay.core.wording import count, listing
 from assay.evaluation.learners import check_fit, goal_of, one_thread_each, predict
-from assay.evaluation.preparing import Prepared, prepare_split
+from assay.evaluation.preparing import Prepared, leaks_in, prepare_split
 from assay.evaluation.problem import Problem
 from assay.evaluation.scoring import Predicted, Scores
 from assay.recipe.recipe import Goal
@@ -37,7 +37,7 @@ class Run:
     finishing: list[str]
     featureless: bool
     rescaled: bool
-    leaks: dict[str, str]
+    leaks: dict[str, str] | None
 
 
 @dataclass(frozen=True)
@@ -148,8 +148,16 @@ class Trial:
     def warnings(self) -> list[str]:
         bare = sum(run.featureless for run in self.tested) * (self.model != "majority")
         told = [f"No feature was left in {count(bare, 'split')}, so the trivial answer was given."] * bool(bare)
-        leaks = [text for name, text in self.runs[0].leaks.items() if all(name in run.leaks for run in self.runs)]
-        return [*self.problem.warnings, *leaks, *told]
+        return [*self.problem.warnings, *self._leaks, *told]
+
+    @cached_property
+    def _leaks(self) -> list[str]:
+        """Those that every split shows."""
+        leaks = self.runs[0].leaks or {}
+        for run, split in zip(self.runs, _to_run(self.problem), strict=True):
+            found = leaks_in(self.problem, split) if leaks and run.leaks is None else run.leaks or {}
+            leaks = {name: text for name, text in leaks.items() if name in found}
+        return list(leaks.values())
 
     def _scored(self, parts: Sequence[Predicted]) -> Scores:
         scorer, tested = self.problem.scorer, len(self.problem.splitting.splits)

@@ -95,7 +95,8 @@ def predictiveness(rows: pl.DataFrame, features: Sequence[str], target: Column) 
     That suits labels and numbers alike, counts a gap as a value, and is not fooled by a feature of many levels.
     """
     # Shuffled, so that ties do not inherit the order of a file that is sorted by its target.
-    rows = rows.filter(pl.col(target.name).is_not_null()).sort(scrambled(pl.col(ROW), 0))
+    rows = rows.drop_nulls(target.name) if rows[target.name].has_nulls() else rows
+    rows = rows[rows.select(scrambled(pl.col(ROW), 0).arg_sort()).to_series()]
     truth = rows[target.name].rank("dense" if target.is_label else "average").cast(pl.Float64)
     if not features or truth.n_unique() < 2:
         return {}
