@@ -51,5 +51,5 @@ def quick_kernel(function: Function) -> Function:
 
 
 def inner(function: Function) -> Function:
-    """A part of kernels, which Python must never call. Without the glue for that, it compiles in half the time."""
+    """A part of kernels, which Python must never call. Without the glue for that, it compiles sooner."""
     return cast(Function, numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)(function))

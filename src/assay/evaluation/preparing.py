@@ -59,10 +59,12 @@ def prepare_split(problem: Problem, split: Split, goal: Goal, steps: Sequence[St
     unscale: list[Unscale] = []
     # A leak must show in every split, so for rules the later ones are asked only if the first has one.
     look = steps is not None or goal == "model" or split is problem.splitting.splits[0]
-    if steps is None and goal == "clean":
-        draft, ranked = _proposed_for_rules(problem, split, train, look)
+    if steps is not None:
+        draft, ranked = Draft(train, None), None
+    elif goal == "model":
+        draft, ranked = propose(train, None, goal, suggest=False), None
     else:
-        draft, ranked = propose(train, None, goal, suggest=False) if steps is None else Draft(train, None), None
+        draft, ranked = _proposed_for_rules(problem, split, train, look)
     for step in steps or ():
         before = draft.table
         draft.add(step)

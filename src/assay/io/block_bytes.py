@@ -6,7 +6,7 @@ NumPy is imported on first use, since a short file without quotes or gaps is rea
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     import numpy as np
@@ -17,6 +17,12 @@ _SLICE = 1 << 19
 _LINE_FEED, _RETURN = b"\n\r"
 
 
+class Counted(NamedTuple):
+    lines: int
+    delimiters: int
+    """Those outside quotes."""
+
+
 def occurrences(block: bytes, character: str) -> int:
     """Like `bytes.count`, but several times quicker, and other threads can run."""
     import numpy as np
@@ -24,13 +30,13 @@ def occurrences(block: bytes, character: str) -> int:
     return sum(int(np.count_nonzero(codes[2:-2] == ord(character))) for codes in _slices(block))
 
 
-def around_quotes(block: bytes, mark: str, quote: str) -> tuple[int, int] | None:
-    r"""How many lines there are, and delimiters outside quotes; None unless all quotes are as RFC 4180 has them.
+def around_quotes(block: bytes, mark: str, quote: str) -> Counted | None:
+    r"""The counts of a block with quotes; None unless all quotes are as RFC 4180 has them.
 
     What lies inside quotes is found with a bit a byte, as in simdjson (Langdale and Lemire, 2019).
 
     >>> around_quotes(b'"a ""b"", c",d\n', ",", '"'), around_quotes(b'5",6"\n', ",", '"')
-    ((1, 1), None)
+    (Counted(lines=1, delimiters=1), None)
     """
     import numpy as np
 
@@ -50,7 +56,7 @@ def around_quotes(block: bytes, mark: str, quote: str) -> tuple[int, int] | None
             return None
         lines, is_open = lines + int(np.count_nonzero(feeds[2:-2])), int(left_open[-1])
         delimiters += int(np.bitwise_count(between & ~inside).sum())
-    return None if is_open else (lines, delimiters)
+    return None if is_open else Counted(lines, delimiters)
 
 
 def _as_bits(truths: NDArray[np.bool_]) -> NDArray[np.uint64]:

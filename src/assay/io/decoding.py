@@ -83,7 +83,7 @@ def _utf8(stream: Stream, encoding: str | None, size: int, stored: str | None) -
 
 
 def _stays(piece: bytes, decoder: codecs.IncrementalDecoder) -> bool:
-    """Whether the piece is to be read as UTF-8, and is. Polars tells that ten times as fast as decoding it would."""
+    """Whether the piece is to be read as UTF-8, and is. Polars tells that far sooner than decoding it would."""
     if isinstance(decoder, utf_8.IncrementalDecoder | utf_8_sig.IncrementalDecoder) and decoder.getstate() == (b"", 0):
         with suppress(pl.exceptions.ComputeError):
             pl.Series([piece]).cast(pl.String)

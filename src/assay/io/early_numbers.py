@@ -1,4 +1,4 @@
-"""Parses the plain numbers of a large file while it is split, which saves a third of the time and half the memory.
+"""Parses the plain numbers of a large file while it is split, which saves the time and memory of their text.
 
 The first rows show which columns to try. A block is taken in this way only if that is shown to lose nothing, and a
 column gets its text back if any other block holds more than numbers. So the table is the same as if all had been text.

@@ -100,7 +100,8 @@ class Splitter:
         if not (self._is_simple and len(self.names) > 1 and block):
             return None
         quoted = self._is_quoted(block)
-        if (counted := around_quotes(block, self._mark, self.dialect.quote) if quoted else ()) is None:
+        counted = around_quotes(block, self._mark, self.dialect.quote) if quoted else None
+        if quoted and counted is None:
             return None
         try:
             frame = self._scan(block).collect()
@@ -109,10 +110,11 @@ class Splitter:
         columns, height = frame.get_columns(), frame.height
         if any(column.null_count() < height for column in columns[len(self.names) :]):
             return None
-        lines, (total, delimiters) = pl.int_range(height, eager=True), counted or (height, None)
-        expected = height * (self.fields - 1)  # Polars refuses long rows, so none is short if the delimiters add up.
-        if columns[-1].null_count() and (delimiters if counted else occurrences(block, self._mark)) != expected:
-            return None
+        if columns[-1].null_count():  # Polars refuses long rows, so none is short if the delimiters add up.
+            delimiters = counted.delimiters if counted else occurrences(block, self._mark)
+            if delimiters != height * (self.fields - 1):
+                return None
+        lines, total = pl.int_range(height, eager=True), counted.lines if counted else height
         if total != height:
             breaks = frame.select(pl.sum_horizontal(_TEXT.str.count_matches("\n", literal=True))).to_series()
             lines += (breaks.cum_sum() - breaks).cast(pl.Int64)

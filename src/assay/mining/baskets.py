@@ -38,7 +38,7 @@ class Baskets:
         import pyarrow as pa
 
         # In Arrow, a name is a number or a view of its text, of fixed size. NumPy gathers those on all cores, and into
-        # huge pages, which is half of the time of a large result.
+        # huge pages, which spares a large result most of its page faults.
         names = self.names.to_arrow(compat_level=pl.CompatLevel.newest())
         _, fixed, *texts = names.buffers()
         size = 16 if self.names.dtype == pl.String else names.type.byte_width

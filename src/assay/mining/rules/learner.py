@@ -39,13 +39,19 @@ class _Placed(NamedTuple):
     """By class."""
 
 
-def _effort(rows: float, options: RuleOptions) -> tuple[int, int, float]:
-    """RIPPER's starts, patience and strictness. The first two make up for unlucky splits, which votes average out."""
+class _Effort(NamedTuple):
+    starts: int = 1
+    patience: int = 1
+    strictness: float = 0.5
+
+
+def _effort(rows: float, options: RuleOptions) -> _Effort:
+    """RIPPER's settings. Starts and patience make up for unlucky splits, which votes average out by themselves."""
     if options.multiclass == "pairwise":
-        return 1, 1, 0.5
+        return _Effort()
     if rows <= _FEW_ROWS:  # Here more rules mostly fit noise, and fresh starts cost little.
-        return 4, 1, 0.6
-    return 1 if rows < _MANY_ROWS else 2, 3, 0.5
+        return _Effort(starts=4, strictness=0.6)
+    return _Effort(starts=1 if rows < _MANY_ROWS else 2, patience=3)
 
 
 class Learner:
@@ -60,6 +66,7 @@ class Learner:
         self.regrets = np.maximum(costs - costs.diagonal()[:, None], 0)
         """How much more each prediction costs than the right one, by true class."""
         self.sizes = np.bincount(training.labels, training.weights)
+        self.effort = _effort(training.counts.sum(), options)
 
     def model(self) -> RuleModel:
         training = self.training
@@ -114,7 +121,7 @@ class Learner:
             return oner(training.coded.ranks_of(rows), training.coded.ordered, labels, weights, classes[-1])
         positive = labels == own
         least = (options.fewest_rows - 0.5) * weights[positive].sum() / training.counts[training.labels == own].sum()
-        starts, patience, strictness = _effort(training.counts.sum(), options)
+        starts, patience, strictness = self.effort
         most, least = float(options.max_rules or math.inf), float(least if options.fewest_rows > 1 else 0)
         limits = Limits(options.most_conditions, most, least, strictness)
         search = ripper.Search(limits, [self.seed, own, others[0]], starts, patience)
